@@ -1,0 +1,1 @@
+"""The demo mix and the icon."""

@@ -1,0 +1,1 @@
+"""From samples to the named features of each 3 s window."""

@@ -1,0 +1,1 @@
+"""From features to log-likelihoods and genre probabilities, and the model file."""

@@ -1,0 +1,41 @@
+"""What a model's readings mean: enough to label and draw them without the model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+STATES = ("music", "speech", "noise", "silence")
+MUSIC, SPEECH, NOISE, SILENCE = range(4)
+
+# Green, blue, red: the shipped axes are Groovy, Classical, Rough. A fourth axis, which has no corner, is yellow.
+AXIS_RGB = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0], [1, 1, 0]], np.float32)
+_TITLES = {"hip_hop": "Hip-hop", "jazz_blues": "Jazz / blues", "metal_punk": "Metal / punk", "pop_rock": "Pop / rock"}
+
+
+@dataclass(frozen=True)
+class Legend:
+    """`axes` run top, right, left on the triangle. `landmarks` holds each genre's typical weights, one per axis."""
+
+    model_hash: str
+    axes: tuple[str, ...]
+    genres: tuple[str, ...]
+    landmarks: tuple[tuple[float, ...], ...]
+
+
+def title(name: str) -> str:
+    """A genre, axis or state as people read it: `pop_rock` is "Pop / rock"."""
+    return _TITLES.get(name) or (name[:1].upper() + name[1:]).replace("_", " ")
+
+
+def rgb(weights: ArrayLike) -> NDArray[np.uint8]:
+    """Colours (..., 3) at full brightness for weights (..., axes). Black where the weights are NaN."""
+    shares = np.nan_to_num(np.asarray(weights, np.float32))
+    mixed = shares @ AXIS_RGB[: shares.shape[-1]]
+    return np.rint(255 * mixed / np.maximum(mixed.max(axis=-1, keepdims=True), 1e-9)).astype(np.uint8)
+
+
+def hex_colors(weights: ArrayLike) -> list[str]:
+    """`#rrggbb` for each row of weights (rows, axes), and "" where they are NaN."""
+    packed = rgb(weights) @ np.array([1 << 16, 1 << 8, 1])
+    return [f"#{value:06x}" if value else "" for value in packed.tolist()]

@@ -1,0 +1,1 @@
+"""From folders of labelled audio to a model."""
