@@ -1,0 +1,248 @@
+"""Reading audio files, whole or damaged."""
+
+import mmap
+import os
+import stat
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from macroviz.audio.pcm import Block, Gatherer, audio_stream, is_sound, open_container, read_tags, to_block
+from macroviz.errors import AudioError
+
+AUDIO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "3gp aac ac3 aif aifc aiff alac amr ape au avi caf dff dsf flac flv m4a m4b m4v mka mkv mov mp2 mp3 "  # noqa: SIM905
+    "mp4 mpc mpeg mpg oga ogg ogv opus tta w64 wav wave webm wma wmv wv".split()
+)
+FULL_BAND_RATE = 16_000
+MAX_FILL_S = 600.0  # Of silence in all, so that corrupt timestamps cannot make a small file endless.
+OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
+
+_BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
+_PREROLL_S = 0.5  # Decoders need some packets before their output is right.
+_JITTER_S = 0.1  # Timestamps of sound files stray by less.
+_MAX_READ_ERRORS = 100
+_EXACT_SEEKING = ("aac", "aiff", "flac", "mov", "mp3", "wav")
+_UNTIMED = ("aac", "mp3")  # Bare frames: FFmpeg counts them to tell the time, and guesses the duration.
+_TAG_MARKS = (b"ID3", b"TAG")
+
+
+def find_audio(folder: Path) -> list[Path]:
+    """The audio files in and below `folder`, sorted, without hidden files and folders."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if path.suffix.lower() in AUDIO_SUFFIXES)
+
+
+class AudioFile:
+    """An open file. `duration_s` is only an estimate, and `notices` grows as `blocks` meets damage."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.notices: list[str] = []
+        self._container = self._open()
+        try:
+            stream = audio_stream(self._container, str(path))
+        except AudioError:
+            self.close()
+            raise
+        self.sample_rate: int = stream.sample_rate
+        self.channels: int = stream.channels
+        self.duration_s = self._container.duration / av.time_base if self._container.duration else None
+        self._format = self._container.format.name.partition(",")[0]
+        self._stream_index = stream.index
+        self._origin_s = float((stream.start_time or 0) * (stream.time_base or 0))
+        self._declared_s = float((stream.duration or 0) * (stream.time_base or 0))
+        self._raw_tags = dict(stream.metadata), dict(self._container.metadata)
+        self._block_frames = min(_BLOCK_SAMPLES // self.channels, 3 * self.sample_rate)
+        self._unread = True
+        if self.sample_rate < FULL_BAND_RATE:
+            self._note(f"recorded at {self.sample_rate} Hz, so the treble is missing and readings are less sure")
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        return read_tags(*self._raw_tags)
+
+    def blocks(self, *, start_s: float = 0.0) -> Generator[Block, None, None]:
+        """The sound from `start_s` on, with silence in place of what is damaged. One reading at a time."""
+        position = round(start_s * self.sample_rate)
+        finished = False
+        if position == 0 and self._format in _EXACT_SEEKING:
+            position, finished = yield from self._read_while_clean()
+        if not finished:
+            for block in self._read_with_care(position / self.sample_rate):
+                position += len(block)
+                yield block
+        if position == 0:
+            raise AudioError(f"{self.path}: has no sound that can be decoded")
+        end_s = position / self.sample_rate
+        if self._format not in _UNTIMED and end_s < self._declared_s - 1:
+            self._note(f"cut short: only {end_s:.0f} of its {self._declared_s:.0f} s could be read")
+
+    def close(self) -> None:
+        self._container.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _note(self, text: str) -> None:
+        if text not in self.notices:
+            self.notices.append(text)
+
+    def _open(self, *, offset: int = 0) -> InputContainer:
+        try:
+            status = self.path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise AudioError(f"{self.path}: is {'a folder, ' if self.path.is_dir() else ''}not a file")
+            if not status.st_size:
+                raise AudioError(f"{self.path}: is empty")
+            # An absolute path, or FFmpeg takes what precedes a colon for a protocol.
+            options = {"protocol_whitelist": "file", "skip_initial_bytes": str(offset)}
+            return open_container(str(self.path.absolute()), options=options)
+        except FileNotFoundError as error:
+            raise AudioError(f"{self.path}: no such file") from error
+        except PermissionError as error:
+            raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
+        except av.FFmpegError as error:
+            raise AudioError(f"{self.path}: is not audio, or is too damaged to open") from error
+        except OSError as error:
+            raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
+
+    def _read_while_clean(self) -> Generator[Block, None, tuple[int, bool]]:
+        """Returns the number of frames delivered, and whether that was all of them.
+
+        FFmpeg reads, decodes and gathers each block in one call that does not hold the interpreter, so analysis on
+        another thread runs at full speed. It stops before the first block with anything wrong in it.
+        """
+        position = 0
+        with suppress(av.FFmpegError, UnicodeError):
+            graph = av.filter.Graph()
+            graph.threads = 1
+            file = {"filename": str(self.path.absolute()), "f": self._format, "si": str(self._stream_index)}
+            graph.link_nodes(
+                graph.add("amovie", None, dec_threads="1", **file),
+                graph.add("asetnsamples", nb_out_samples=str(self._block_frames), pad="0"),
+                sink := graph.add("abuffersink"),
+            ).configure()
+            frame = sink.pull()
+            while isinstance(frame, av.AudioFrame) and frame.sample_rate == self.sample_rate:
+                block = to_block(frame)
+                if block.shape[1] != self.channels or not is_sound(block):
+                    break
+                try:
+                    frame = sink.pull()  # Only the next block's timestamp shows a hole in this one.
+                except EOFError:
+                    yield block
+                    return position + len(block), True
+                if abs((frame.time or 0) - self._origin_s - (position + len(block)) / self.sample_rate) > _JITTER_S:
+                    break
+                position += len(block)
+                yield block
+        return position, False
+
+    def _read_with_care(self, start_s: float) -> Iterator[Block]:
+        """Packet by packet, keeping each frame at its time."""
+        gatherer = Gatherer(self.sample_rate, self.channels, block_s=self._block_frames / self.sample_rate)
+        sought = self._seek(start_s - _PREROLL_S)
+        frames = self._frames()
+        if (first := next(frames, None)) is None:
+            return
+        begins_s = (first[0].time or 0) - self._origin_s if sought else 0.0
+        skip = round((start_s - begins_s) * self.sample_rate)
+        yield from self._silence(min(begins_s - start_s, MAX_FILL_S))
+        for block in self._without_holes(chain([first], frames), gatherer):
+            if len(block) > skip:
+                yield block[max(skip, 0) :]
+            skip -= len(block)
+        if gatherer.was_mended:
+            self._note("damaged: samples that were not sound were silenced")
+
+    def _seek(self, time_s: float) -> bool:
+        """Go to `time_s` or earlier. False if that is the very beginning."""
+        if time_s > 0:
+            self._unread = False
+            stream = self._container.streams[self._stream_index]
+            with suppress(av.FFmpegError):
+                self._container.seek(int((self._origin_s + time_s) / (stream.time_base or 1)), stream=stream)
+                return True
+        if not self._unread:
+            self.close()
+            self._container = self._open()
+        self._unread = False
+        return False
+
+    def _without_holes(self, frames: Iterator[tuple[av.AudioFrame, float | None]], into: Gatherer) -> Iterator[Block]:
+        due_s, filled_s = None, 0.0
+        for frame, lost_s in frames:
+            time_s = frame.time
+            late_s = 0.0 if time_s is None or due_s is None else time_s - due_s
+            if lost_s is not None or late_s > _JITTER_S:
+                self._note("damaged: what could not be read counts as silence")
+                hole_s = max(late_s, lost_s or 0.0)
+                if filled_s + hole_s <= MAX_FILL_S:
+                    filled_s += hole_s
+                    yield from into.flush()
+                    yield from self._silence(hole_s)
+            if time_s is not None:
+                due_s = time_s + frame.samples / frame.sample_rate
+            yield from into.add(frame)
+        yield from into.flush()
+
+    def _silence(self, seconds: float) -> Iterator[Block]:
+        for left in range(round(seconds * self.sample_rate), 0, -self._block_frames):
+            yield np.zeros((min(left, self._block_frames), self.channels), np.float32)
+
+    def _frames(self) -> Iterator[tuple[av.AudioFrame, float | None]]:
+        """Each frame, with None unless packets failed just before it: then the seconds that their size suggests."""
+        lost_bytes: int | None = None
+        good_bytes, good_s = 0, 0.0
+        for packet in self._packets():
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                # Files that were joined end to end have tags in the middle, which take no time.
+                if not bytes(packet).startswith(_TAG_MARKS):
+                    lost_bytes = (lost_bytes or 0) + packet.size
+                continue
+            good_bytes += packet.size
+            for frame in frames:
+                good_s += frame.samples / frame.sample_rate
+                if lost_bytes is None:
+                    yield frame, None
+                else:
+                    yield frame, lost_bytes * good_s / max(good_bytes, 1) if self._format in _UNTIMED else 0.0
+                    lost_bytes = None
+
+    def _packets(self) -> Iterator[av.Packet]:
+        errors = offset = 0
+        stream = self._container.streams[self._stream_index]
+        while errors < _MAX_READ_ERRORS:
+            try:
+                for packet in self._container.demux(stream):
+                    errors, offset = 0, packet.pos or offset
+                    yield packet
+                return
+            except av.error.PatchWelcomeError:  # FFmpeg cannot follow a chained Ogg to another rate or codec.
+                with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                    offset = data.find(OGG_START, offset + 1)
+                if offset < 0:
+                    break
+                self.close()
+                self._container = self._open(offset=offset)
+                stream = audio_stream(self._container, str(self.path))
+            except av.FFmpegError:
+                errors += 1
+        self._note("damaged: its end could not be read")

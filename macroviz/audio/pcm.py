@@ -1,0 +1,119 @@
+"""From FFmpeg's frames to plain blocks of samples. Files and radio share it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import av
+import numpy as np
+import soxr
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from macroviz.audio.text import as_text, one_line
+from macroviz.errors import AudioError
+
+Block = NDArray[np.float32]  # (frames, channels), full scale at 1
+
+MIN_RATE, MAX_RATE, MAX_CHANNELS = 4000, 768_000, 64
+LOUDEST = 32.0  # 30 dB over full scale: above any float recording, and far below what a corrupt packet decodes to.
+
+# Only demuxers that read nothing but their own bytes: others let a text file name further files and addresses.
+FORMATS = (
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,"
+    "ogg,rm,tak,tta,voc,w64,wav,wv"
+)
+# av 19 keeps the bytes of a tag that is not UTF-8. av 18 raises unless it is told to.
+_KEEP_TAG_BYTES = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+
+
+def open_container(source: Any, *, options: dict[str, str], **keywords: Any) -> InputContainer:
+    """`av.open` for a path or a file object, limited to FORMATS unless `options` say otherwise."""
+    keywords |= _KEEP_TAG_BYTES
+    return av.open(source, "r", container_options={"format_whitelist": FORMATS} | options, **keywords)
+
+
+def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
+    """The main sound track, ready to decode on the calling thread."""
+    stream = container.streams.best("audio")
+    if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.codec_context.sample_rate:
+        raise AudioError(f"{name}: has no sound that can be decoded")
+    if not MIN_RATE <= stream.sample_rate <= MAX_RATE:
+        raise AudioError(f"{name}: its rate of {stream.sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
+    if not 1 <= stream.channels <= MAX_CHANNELS:
+        raise AudioError(f"{name}: has {stream.channels} channels, and the limit is {MAX_CHANNELS}")
+    stream.codec_context.thread_count = 1
+    return stream
+
+
+def read_tags(*tables: dict[str, str]) -> dict[str, str]:
+    """Tags as single lines under lower-case keys. Later tables win."""
+    return {
+        key.lower(): one_line(value if value.isascii() else as_text(value.encode(errors="surrogateescape")))
+        for table in tables
+        for key, value in table.items()
+    }
+
+
+def song_title(tags: dict[str, str]) -> str:
+    """`Artist - Title`, or "" where there is no title."""
+    return " - ".join(filter(None, [tags.get("artist"), tags["title"]])) if tags.get("title") else ""
+
+
+def to_block(frame: av.AudioFrame) -> Block:
+    samples: np.ndarray = frame.to_ndarray()
+    samples = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+    if samples.dtype.kind == "f":
+        with np.errstate(over="ignore", invalid="ignore"):
+            return samples.astype(np.float32, copy=False)
+    block = np.multiply(samples, 2.0 ** (1 - frame.format.bits), dtype=np.float32)
+    return block - np.float32(1) if samples.dtype.kind == "u" else block
+
+
+def is_sound(block: Block) -> bool:
+    """False if any sample is NaN or absurdly large."""
+    return bool(block.min(initial=0) >= -LOUDEST and block.max(initial=0) <= LOUDEST)
+
+
+def mended(block: Block) -> Block:
+    """With silence in place of samples that are NaN or absurdly large."""
+    return np.where(np.abs(block) <= LOUDEST, block, np.float32(0))
+
+
+class Gatherer:
+    """Joins small frames, whose rate and layout may change, into blocks of one rate and channel count."""
+
+    def __init__(self, sample_rate: int, channels: int, *, block_s: float) -> None:
+        self.sample_rate, self.channels = sample_rate, channels
+        self.was_mended = False
+        self._size = round(block_s * sample_rate)
+        self._fifo = av.AudioFifo()
+        self._resampler: soxr.ResampleStream | None = None
+
+    def add(self, frame: av.AudioFrame) -> Iterator[Block]:
+        frame.pts = None  # Or the FIFO refuses any jitter in the timestamps.
+        try:
+            self._fifo.write(frame)
+        except ValueError:
+            yield from self.flush()
+            self._fifo.write(frame)
+        if self._fifo.samples >= self._size:
+            yield from self._drain()
+
+    def flush(self) -> Iterator[Block]:
+        yield from self._drain()
+        if self._resampler:
+            yield self._resampler.resample_chunk(np.empty((0, self.channels), np.float32), last=True)
+        self._fifo, self._resampler = av.AudioFifo(), None
+
+    def _drain(self) -> Iterator[Block]:
+        if (frame := self._fifo.read()) is None:
+            return
+        block = to_block(frame)
+        if not is_sound(block):
+            block, self.was_mended = mended(block), True
+        if block.shape[1] != self.channels:
+            block = np.repeat(block.mean(axis=1, keepdims=True), self.channels, axis=1)
+        if frame.sample_rate != self.sample_rate:
+            self._resampler = self._resampler or soxr.ResampleStream(frame.sample_rate, self.sample_rate, self.channels)
+            block = self._resampler.resample_chunk(np.ascontiguousarray(block))
+        yield block

@@ -1,0 +1,18 @@
+"""Text that others wrote: tags, titles and playlists."""
+
+import re
+
+MAX_LINE = 300
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+
+def as_text(data: bytes) -> str:
+    """None of these sources says how it is encoded."""
+    from charset_normalizer import from_bytes  # Slow to import, and most files never need it.
+
+    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=100).best() or "")
+
+
+def one_line(text: str) -> str:
+    """Short, and free of the control characters that would drive a terminal."""
+    return _CONTROLS.sub(" ", text).strip()[:MAX_LINE]
