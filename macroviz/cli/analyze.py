@@ -1,0 +1,100 @@
+"""`macroviz analyze`: the sections of files, folders and journals, and their exports."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+import click
+
+from macroviz.cli import complain
+from macroviz.cli.options import jobs_option, model_option, tempo_range_option
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Write DIR/<name>.<format> for each file.")
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    type=click.Choice(["csv", "json", "cue", "labels", "png"], case_sensitive=False),
+    help="What --out writes; repeat it for several.  [default: csv]",
+)
+@click.option("--tracks", type=click.Path(path_type=Path), metavar="FILE", help="Save one row per track as CSV.")
+@click.option("--features", is_flag=True, help="Add each window's named features to CSV and JSON.")
+@jobs_option
+@model_option
+@tempo_range_option
+def command(
+    paths: tuple[Path, ...],
+    out: Path | None,
+    formats: tuple[str, ...],
+    tracks: Path | None,
+    features: bool,
+    jobs: int | None,
+    model_path: Path | None,
+    tempo_range: tuple[float, float] | None,
+) -> None:
+    """Print the sections of audio files, folders, playlists and journals, and export them.
+
+    A folder also gets a table with one row per track. A bad file gets one line on standard error and exit status 1,
+    and the others are still done.
+    """
+    from macroviz.cli import batch
+    from macroviz.outputs.summary import save_tracks, tracks_table
+    from macroviz.outputs.text import one_line
+
+    if (formats or features) and out is None:
+        raise click.UsageError("--format and --features need --out DIR to write to.")
+    forms = tuple(dict.fromkeys(formats or ["csv"])) if out else ()
+    if tracks and tracks.suffix.lower() != ".csv":
+        # Also what saves a track from `--tracks *.mp3`.
+        raise click.UsageError(f"--tracks writes CSV, so its file must end in .csv: {one_line(str(tracks))}")
+    recipe = batch.Recipe(model_path, tempo_range, features, out, forms)
+    recipe.check()
+    tasks, problems = batch.plan(paths, out)
+    for problem in problems:
+        complain(one_line(problem))
+    failed, rows, saving = bool(problems), [], bool(out or tracks)
+    with batch.results(tasks, recipe, jobs) as results, _progress(len(tasks)) as advancing:
+        for result in results:
+            with advancing():
+                for message in result.messages:
+                    complain(one_line(message))
+                if result.track:
+                    _show(f"{one_line(result.track.name)}\n{result.sections}\n", saving=saving)
+                    rows.append(result.track)
+            failed |= result.failed
+    if rows and (len(tasks) > 1 or any(path.is_dir() for path in paths)):
+        _show(tracks_table(rows), saving=saving)
+    if rows and tracks:
+        save_tracks(rows, tracks)
+    sys.exit(int(failed))
+
+
+@contextmanager
+def _progress(files: int) -> Iterator[Callable[[], AbstractContextManager]]:
+    """Gives a context in which to print one file's results, clear of the progress bar."""
+    if files < 2 or not sys.stderr.isatty():
+        yield nullcontext
+        return
+    from tqdm import tqdm
+
+    def advancing() -> AbstractContextManager:
+        bar.update()
+        return bar.external_write_mode()
+
+    with tqdm(total=files, unit="file", leave=False) as bar:
+        yield advancing
+
+
+def _show(text: str, *, saving: bool) -> None:
+    """When the reader of a pipe has left, files that were asked for are still written."""
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not saving:
+            sys.exit(0)
