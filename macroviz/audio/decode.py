@@ -14,7 +14,17 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from macroviz.audio.pcm import Block, Gatherer, audio_stream, is_sound, open_container, read_tags, to_block
+from macroviz.audio.pcm import (
+    FULL_BAND_RATE,
+    NARROW_BAND,
+    Block,
+    Gatherer,
+    audio_stream,
+    is_sound,
+    open_container,
+    read_tags,
+    to_block,
+)
 from macroviz.errors import AudioError
 
 AUDIO_SUFFIXES = frozenset(
@@ -22,9 +32,8 @@ AUDIO_SUFFIXES = frozenset(
     for suffix in "3gp aac ac3 aif aifc aiff alac amr ape au avi caf dff dsf flac flv m4a m4b m4v mka mkv mov mp2 mp3 "  # noqa: SIM905
     "mp4 mpc mpeg mpg oga ogg ogv opus tta w64 wav wave webm wma wmv wv".split()
 )
-FULL_BAND_RATE = 16_000
 MAX_FILL_S = 600.0  # Of silence in all, so that corrupt timestamps cannot make a small file endless.
-OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
+_OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
 
 _BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
 _PREROLL_S = 0.5  # Decoders need some packets before their output is right.
@@ -67,7 +76,7 @@ class AudioFile:
         self._block_frames = min(_BLOCK_SAMPLES // self.channels, 3 * self.sample_rate)
         self._unread = True
         if self.sample_rate < FULL_BAND_RATE:
-            self._note(f"recorded at {self.sample_rate} Hz, so the treble is missing and readings are less sure")
+            self._note(NARROW_BAND.format(self.sample_rate))
 
     @cached_property
     def tags(self) -> dict[str, str]:
@@ -237,7 +246,7 @@ class AudioFile:
                 return
             except av.error.PatchWelcomeError:  # FFmpeg cannot follow a chained Ogg to another rate or codec.
                 with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                    offset = data.find(OGG_START, offset + 1)
+                    offset = data.find(_OGG_START, offset + 1)
                 if offset < 0:
                     break
                 self.close()

@@ -15,6 +15,8 @@ from macroviz.errors import AudioError
 Block = NDArray[np.float32]  # (frames, channels), full scale at 1
 
 MIN_RATE, MAX_RATE, MAX_CHANNELS = 4000, 768_000, 64
+FULL_BAND_RATE = 16_000
+NARROW_BAND = "sampled at {} Hz, so the treble is missing and readings are less sure"
 LOUDEST = 32.0  # 30 dB over full scale: above any float recording, and far below what a corrupt packet decodes to.
 
 # Only demuxers that read nothing but their own bytes: others let a text file name further files and addresses.
@@ -37,12 +39,16 @@ def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
     stream = container.streams.best("audio")
     if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.codec_context.sample_rate:
         raise AudioError(f"{name}: has no sound that can be decoded")
-    if not MIN_RATE <= stream.sample_rate <= MAX_RATE:
-        raise AudioError(f"{name}: its rate of {stream.sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
-    if not 1 <= stream.channels <= MAX_CHANNELS:
-        raise AudioError(f"{name}: has {stream.channels} channels, and the limit is {MAX_CHANNELS}")
+    check_format(name, stream.sample_rate, stream.channels)
     stream.codec_context.thread_count = 1
     return stream
+
+
+def check_format(name: str, sample_rate: int, channels: int) -> None:
+    if not MIN_RATE <= sample_rate <= MAX_RATE:
+        raise AudioError(f"{name}: its rate of {sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise AudioError(f"{name}: has {channels} channels, and the limit is {MAX_CHANNELS}")
 
 
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:

@@ -1,0 +1,58 @@
+"""One connection to a source, filling a ring buffer from a thread of its own."""
+
+import threading
+from collections import deque
+
+from macroviz.audio.ring import Ring
+from macroviz.audio.sources import Source
+from macroviz.errors import AudioError
+
+
+class Feed:
+    """Subclasses provide `_fill`. Nothing that others call ever waits for the source.
+
+    A feed is never reopened: after a failure the listener makes a new one from `source`.
+    """
+
+    opening_s: float  # How long it may take to deliver its first sound.
+    patience_s: float  # How long it may then deliver none.
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.name = source.name  # Becomes the device's or the station's own.
+        self.sample_rate = 0
+        self.ring: Ring | None = None
+        self.live = True  # False for a recording, which has an end and a clock of its own.
+        self.titles: deque[tuple[int, str]] = deque()  # With the frames at which they begin.
+        self.notices: deque[str] = deque()
+        self.error: AudioError | None = None
+        self._closed = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="feed", daemon=True).start()
+
+    @property
+    def present(self) -> int:
+        """The number of frames that have sounded so far."""
+        raise NotImplementedError
+
+    @property
+    def over(self) -> bool:
+        """No more will sound. Unless there is an `error`, the recording has ended."""
+        raise NotImplementedError
+
+    def wait(self, frame: int) -> None:
+        """Until `frame` has sounded, or for a fraction of a second."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _fill(self) -> None:
+        raise NotImplementedError
+
+    def _run(self) -> None:
+        try:
+            self._fill()
+        except AudioError as error:
+            self.error = error
