@@ -1,0 +1,164 @@
+"""Everything heard so far, and the look-ups that the views need. None of them slows down as the night goes on."""
+
+from bisect import bisect_right, insort
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import numpy as np
+
+from macroviz.features.grid import HOP_S, WINDOW_S
+from macroviz.model.legend import MUSIC, Legend
+from macroviz.tracking.events import Event
+from macroviz.tracking.readings import Readings, record_type
+from macroviz.tracking.sections import Section, find_sections
+
+SMOOTHING_S = 2.0
+STALE_S = 1.0  # A reading older than this no longer describes the present.
+NO_READING = -1
+_FIRST_CAPACITY = 1 << 20  # 29 hours. Pages cost no memory until written, and growing would hold two copies.
+_SAMPLES_PER_BIN = 16
+_EPSILON_S = 1e-6
+_by_time = attrgetter("time")
+
+
+class History:
+    """Only grows, so `readings()` is safe to hand to another thread. The last section's colour and tempo may lag."""
+
+    def __init__(self, legend: Legend) -> None:
+        self.legend = legend
+        self.events: list[Event] = []
+        self.titles: list[Event] = []
+        self.sections: list[Section] = []
+        self._records = np.empty(_FIRST_CAPACITY, record_type(len(legend.axes)))
+        self._times = np.empty(_FIRST_CAPACITY)  # Again, side by side: searching a strided column would copy it.
+        self.records, self.times = self._records[:0], self._times[:0]
+
+    @classmethod
+    def of(cls, readings: Readings) -> "History":
+        history = cls(readings.legend)
+        history.extend(readings)
+        return history
+
+    @property
+    def end_s(self) -> float:
+        return float(self.times[-1]) if len(self.times) else 0.0
+
+    def readings(self) -> Readings:
+        return Readings(self.legend, self.records, tuple(self.events))
+
+    def add(self, event: Event) -> None:
+        insort(self.events, event, key=_by_time)
+        if event.type == "title":
+            insort(self.titles, event, key=_by_time)
+
+    def extend(self, readings: Readings) -> None:
+        for event in readings.events:
+            self.add(event)
+        if not len(readings):
+            return
+        old, new = len(self.times), len(self.times) + len(readings)
+        if new > len(self._times):
+            self._records, self._times = np.empty(2 * new, self._records.dtype), np.empty(2 * new)
+            self._records[:old], self._times[:old] = self.records, self.times
+        self._records[old:new], self._times[old:new] = readings.records, readings["time"]
+        self.records, self.times = self._records[:new], self._times[:new]
+        self._update_sections(old)
+
+    def count_until(self, time_s: float) -> int:
+        return int(self.times.searchsorted(time_s + _EPSILON_S))
+
+    def record_at(self, time_s: float) -> np.void | None:
+        """The latest reading at that time. None before the first and in gaps."""
+        index = self.count_until(time_s) - 1
+        return self.records[index] if index >= 0 and time_s - self.times[index] <= STALE_S else None
+
+    def title_at(self, time_s: float) -> str:
+        known = bisect_right(self.titles, time_s, key=_by_time)
+        return (self.titles[known - 1].text or "") if known else ""
+
+    def section_at(self, time_s: float) -> Section | None:
+        known = bisect_right(self.sections, time_s, key=attrgetter("start"))
+        return self.sections[known - 1] if known and time_s <= self.sections[known - 1].end else None
+
+    def between(self, after_s: float, until_s: float) -> Readings:
+        first, stop = (bisect_right(self.events, time + _EPSILON_S, key=_by_time) for time in (after_s, until_s))
+        records = self.records[self.count_until(after_s) : self.count_until(until_s)]
+        return Readings(self.legend, records, tuple(self.events[first:stop]))
+
+    def smoothed(self, times: np.ndarray) -> np.ndarray:
+        """Weights (times, axes) as they are drawn, from the past only; NaN where there is no music.
+
+        A reading's say starts from nothing, so the dot glides between readings and none makes it jump on arriving.
+        """
+        if not len(self.times):
+            return np.full((len(times), len(self.legend.axes)), np.nan)
+        rows = self.times.searchsorted(times + _EPSILON_S)[:, None] - 1 - np.arange(round(SMOOTHING_S / HOP_S))
+        age = (times[:, None] - self.times[np.maximum(rows, 0)]).clip(_EPSILON_S, SMOOTHING_S)
+        weights = self.records["weights"][np.maximum(rows, 0)]
+        known = (rows >= 0) & (weights[..., 0] >= 0)
+        say = age * (SMOOTHING_S - age) ** 4 * known
+        total = np.where(known[:, 0] & (age[:, 0] <= STALE_S), say.sum(axis=1), np.nan)
+        return np.einsum("tr,tra->ta", say, np.where(known[..., None], weights, 0)) / total[:, None]
+
+    def binned(self, start_s: float, end_s: float, most: int) -> "Bins":
+        """At most about `most` bins over a stretch, on a grid that stays put while the stretch slides or grows."""
+        hops = 2 ** max(0, int(np.ceil(np.log2((end_s - start_s) / most / HOP_S))))
+        width_s, samples = hops * HOP_S, min(hops, _SAMPLES_PER_BIN)
+        first, stop = int(start_s / width_s) - 1, int(end_s / width_s) + 2
+        asked = (np.arange(first * samples, stop * samples) + 1) * (width_s / samples)
+        rows = np.minimum(self.times.searchsorted(asked - HOP_S / 2), len(self.times) - 1)
+        heard = np.abs(self.times[rows] - asked) < HOP_S
+        states = np.where(heard, self.records["state"][rows], NO_READING).reshape(-1, samples)
+        music = states == MUSIC
+        weights = np.where(music[..., None], self.records["weights"][rows].reshape(*music.shape, -1), 0)
+        count = music.sum(axis=1)
+        mostly = 2 * count >= samples
+        mean = np.einsum("bsa->ba", weights) / np.where(mostly, count, np.nan)[:, None]
+        return Bins(first * width_s, width_s, mean, np.where(mostly, MUSIC, states.max(axis=1)))
+
+    def _update_sections(self, old: int) -> None:
+        if old and self.sections and self._goes_on(self.records[old - 1 :]):
+            self.sections[-1] = replace(self.sections[-1], end=round(self.end_s, 1))
+            return
+        # Start again from a section that has a whole window of its own.
+        start_s = -WINDOW_S
+        while self.sections:
+            again = self.sections.pop()
+            if again.end - again.start >= WINDOW_S and self.sections:
+                start_s = again.start
+                break
+        first = self.count_until(start_s + WINDOW_S - HOP_S / 2)
+        self.sections += find_sections(self.records[first:], self.legend)
+
+    def _goes_on(self, records: np.ndarray) -> bool:
+        """Whether the readings after the first of these only lengthen the last section."""
+        last = self.sections[-1]
+        genre = self.legend.genres.index(last.genre) if last.genre else -1
+        return bool(
+            abs(last.end - records["time"][0]) < HOP_S / 2
+            and records["time"][-1] - records["time"][0] < (len(records) - 0.5) * HOP_S
+            and (records["since"] == records["since"][0]).all()
+            and records["state"][-1] == records["state"][0]
+            and ((records["genre"] == genre) | (records["genre"] < 0)).all()
+        )
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Mean weights (bins, axes), NaN unless the bin is mostly music, and each bin's state or NO_READING."""
+
+    start_s: float
+    width_s: float
+    weights: np.ndarray
+    states: np.ndarray
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What the window shows. `word` says why there is no dot, and is empty when there is one."""
+
+    history: History
+    time_s: float
+    record: np.void | None
+    word: str
+    detail: str = ""

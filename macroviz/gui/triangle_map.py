@@ -1,0 +1,155 @@
+"""Where weights lie on the screen, and the parts of the triangle that stand still."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+
+from macroviz.gui import theme, wording
+from macroviz.model.legend import Legend, rgb, title
+
+HEIGHT = 3**0.5 / 2
+CORNERS = np.array([[0.5, 0.0], [1.0, HEIGHT], [0.0, HEIGHT]])  # Top, right, left; a side is 1 and y runs down.
+WHOLE = QRectF(0, 0, 1, HEIGHT)
+_TEXTURE_PX = 256
+_SENTENCES_FROM = (620, 400)
+
+
+def polygon(points: np.ndarray) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
+@cache
+def _colors() -> QImage:
+    """The colour of every place in the unit square. As a brush it colours the ground, the trail and the cloud."""
+    y, x = (np.mgrid[:_TEXTURE_PX, :_TEXTURE_PX].astype(np.float32) + 0.5) / _TEXTURE_PX
+    top = 1 - y / HEIGHT
+    weights = np.stack([top, x - top / 2, 1 - x - top / 2], axis=-1).clip(0)
+    pixels = theme.lighten(rgb(weights))
+    image = QImage(pixels.data, _TEXTURE_PX, _TEXTURE_PX, QImage.Format.Format_RGB888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+@dataclass(frozen=True)
+class TriangleMap:
+    """The part `view` of the unit triangle, fitted into a widget of this size."""
+
+    width: int
+    height: int
+    view: QRectF
+
+    @cached_property
+    def scale(self) -> float:
+        """Of text and marks, 1 in a window of the usual size."""
+        return max(0.8, min(self.width / 880, self.height / 540) ** 0.85)
+
+    @property
+    def has_sentences(self) -> bool:
+        return self.view == WHOLE and self.width >= _SENTENCES_FROM[0] and self.height >= _SENTENCES_FROM[1]
+
+    @cached_property
+    def _placement(self) -> tuple[float, np.ndarray]:
+        top, bottom = 42 * self.scale, (74 if self.has_sentences else 38) * self.scale
+        room = QRectF(30 * self.scale, top, self.width - 60 * self.scale, self.height - top - bottom)
+        side = max(1.0, min(room.width() / self.view.width(), room.height() / self.view.height()))
+        origin = room.center() - self.view.center() * side
+        return side, np.array([origin.x(), origin.y()])
+
+    def points(self, weights: np.ndarray) -> np.ndarray:
+        side, origin = self._placement
+        return weights @ CORNERS * side + origin
+
+    @cached_property
+    def brush(self) -> QBrush:
+        side, (x, y) = self._placement
+        brush = QBrush(_colors())
+        brush.setTransform(QTransform(side / _TEXTURE_PX, 0, 0, side / _TEXTURE_PX, x, y))
+        return brush
+
+    def draw_ground(self, painter: QPainter) -> None:
+        outline = polygon(self.points(np.eye(3)))
+        painter.save()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.brush)
+        painter.setOpacity(0.15)
+        painter.drawPolygon(outline)
+        painter.setOpacity(1)
+        painter.setPen(QPen(QColor(255, 255, 255, 16), 1))
+        steps = 4 if self.view == WHOLE else 10
+        for share in np.arange(1, steps) / steps:
+            ends = np.array([[share, 1 - share, 0], [share, 0, 1 - share]])
+            for axis in range(3):
+                painter.drawPolyline(polygon(self.points(np.roll(ends, axis, axis=1))))
+        painter.setPen(QPen(QColor(theme.OUTLINE), 1.5 * self.scale))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawPolygon(outline)
+        painter.restore()
+
+    def draw_names(self, painter: QPainter, legend: Legend) -> None:
+        if self.height > 220 or self.view != WHOLE:
+            self._draw_landmarks(painter, legend)
+        if self.view == WHOLE:
+            self._draw_corners(painter, legend)
+        else:
+            self._draw_directions(painter, legend)
+
+    def _draw_landmarks(self, painter: QPainter, legend: Legend) -> None:
+        """A name that would cover another moves up or down a line, or is left out."""
+        pixels = round(13 * self.scale)
+        painter.setFont(theme.font(pixels))
+        taken: list[QRectF] = []
+        for genre, (x, y) in zip(legend.genres, self.points(np.array(legend.landmarks)), strict=True):
+            width = min(painter.fontMetrics().horizontalAdvance(title(genre)) + 4, 14 * pixels)
+            for lines in 0, 1, -1:
+                box = QRectF(x - width / 2, y + (lines - 0.5) * 1.3 * pixels, width, 1.3 * pixels)
+                if not any(box.intersects(other) for other in taken):
+                    theme.draw_text(painter, box.translated(1, 1), title(genre), pixels, theme.PANEL, theme.CENTER)
+                    theme.draw_text(painter, box, title(genre), pixels, "#b9bfcd", theme.CENTER)
+                    taken.append(box)
+                    break
+
+    def _draw_corners(self, painter: QPainter, legend: Legend) -> None:
+        unit = self.scale
+        for axis, (x, y) in enumerate(self.points(np.eye(3))):
+            name = title(legend.axes[axis]).upper()
+            painter.setFont(theme.font(round(16 * unit), bold=True))
+            width = min(painter.fontMetrics().horizontalAdvance(name) + 4, self.width * 0.45)
+            box = self._inside(QRectF(x - width / 2, y + (8 if axis else -32) * unit, width, 24 * unit))
+            theme.draw_text(painter, box, name, 16 * unit, theme.AXIS_COLORS[axis], theme.CENTER, bold=True)
+            if not self.has_sentences:
+                continue
+            if axis:
+                half = min(170 * unit, x - 8, self.width - x - 8)
+                room, align = QRectF(x - half, box.bottom(), 2 * half, 40 * unit), Qt.AlignmentFlag.AlignHCenter
+            else:
+                room = QRectF(box.right() + 14 * unit, box.y() + 5 * unit, 0, 50 * unit)
+                room.setRight(self.width - 12)
+                align = Qt.AlignmentFlag.AlignLeft
+            if axis and room.width() < 330 * unit:
+                room = self._inside(QRectF(x - 165 * unit, room.y(), 330 * unit, room.height()))
+                align = Qt.AlignmentFlag.AlignRight if axis == 1 else Qt.AlignmentFlag.AlignLeft
+            painter.setFont(theme.font(round(12 * unit)))
+            painter.setPen(theme.MUTED)
+            painter.drawText(room, align | Qt.TextFlag.TextWordWrap, wording.corner_sentence(legend, axis))
+
+    def _draw_directions(self, painter: QPainter, legend: Legend) -> None:
+        """Zoomed in, the corners are out of sight: arrows point to them, and a small map shows what is in view."""
+        unit = self.scale
+        top = QRectF(14, 8 * unit, self.width - 28, 24 * unit)
+        bottom = top.translated(0, self.height - 40 * unit)
+        places = ("↑ {}", top, theme.CENTER), ("{} ↘", bottom, theme.RIGHT), ("↙ {}", bottom, theme.LEFT)
+        for axis, color, (form, box, align) in zip(legend.axes, theme.AXIS_COLORS, places, strict=True):
+            theme.draw_text(painter, box, form.format(title(axis).upper()), 16 * unit, color, align, bold=True)
+        side = 56 * unit
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QColor(theme.MUTED))
+        painter.drawPolygon(polygon(CORNERS * side + 16))
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawRect(QRectF(self.view.topLeft() * side + QPointF(16, 16), self.view.size() * side))
+
+    def _inside(self, box: QRectF) -> QRectF:
+        box.moveLeft(max(10, min(box.x(), self.width - 10 - box.width())))
+        return box
