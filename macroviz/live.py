@@ -12,7 +12,7 @@ from macroviz.audio.meter import Meter, measure
 from macroviz.audio.sources import Radio, Source
 from macroviz.audio.speaker import Volume
 from macroviz.errors import AudioError, MacrovizError
-from macroviz.features.grid import HOP_S
+from macroviz.features.grid import HOP_S, WINDOW_S
 from macroviz.model.file import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
@@ -145,6 +145,8 @@ class Listener:
             self._keep_time(base_s + feed.present / rate)
             self._deliver(analyzer.push(block), self._news(feed, cursor))
         if not self._stopping.is_set():
+            if cursor < WINDOW_S * rate:
+                raise AudioError(f"{feed.name}: is shorter than the {WINDOW_S:.0f} s that a reading needs")
             self._deliver(analyzer.finish(), self._news(feed, cursor))
 
     def _await(self, feed: Feed, cursor: int, frame: int, patience_s: float) -> bool:

@@ -170,7 +170,7 @@ class Speaker:
 
 @cache
 def _downmix(channels: int, outputs: int) -> Block:
-    """Weights (channels, outputs) that cannot clip. Channels come in FFmpeg's order: front pair, centre, bass, pairs."""
+    """Weights (channels, outputs) that cannot clip. FFmpeg's order is front pair, centre, bass, further pairs."""
     weights = np.eye(2, dtype=np.float32)[np.arange(channels) % 2]
     weights[2:] *= 0.5**0.5
     if channels % 2 or channels > 4:
