@@ -50,7 +50,6 @@ def test_a_journal_gives_back_what_was_written(tmp_path):
     assert (found.source, found.started_at, found.readings.legend) == ("Radio <b>", STARTED_AT, LEGEND)
     assert found.readings.records.tobytes() == readings.records.tobytes()
     assert found.readings.events == readings.events
-    assert read_journal(tmp_path / "night", header_only=True).source == "Radio <b>"
 
 
 def test_an_hour_takes_under_5_mb(tmp_path, monkeypatch):
@@ -135,8 +134,7 @@ writer.write(readings[2000:]); writer.close()
         (b"macroviz journal 1\nmvjH\xff", "damaged"),
     ],
 )
-@pytest.mark.parametrize("header_only", [False, True])
-def test_what_is_not_a_journal_is_refused(tmp_path, content, cause, header_only):
+def test_what_is_not_a_journal_is_refused(tmp_path, content, cause):
     (tmp_path / "a.mvj").write_bytes(content)
     with pytest.raises(OutputError, match=rf"a\.mvj.*{cause}"):
-        read_journal(tmp_path / "a.mvj", header_only=header_only)
+        read_journal(tmp_path / "a.mvj")

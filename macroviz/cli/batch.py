@@ -44,7 +44,7 @@ class Recipe:
         if "png" in self.formats:
             from macroviz.gui import require_qt, require_three_axes
 
-            require_three_axes(model.legend)
+            require_three_axes(model.legend, self.model_path)
             require_qt()
         if self.out:
             try:

@@ -1,6 +1,7 @@
 """The window. Only this package imports Qt."""
 
 from importlib import import_module
+from pathlib import Path
 
 from macroviz.errors import MacrovizError, ModelError
 from macroviz.model.legend import Legend
@@ -18,9 +19,9 @@ def require_qt() -> None:
         ) from error
 
 
-def require_three_axes(legend: Legend) -> None:
+def require_three_axes(legend: Legend, path: Path | None) -> None:
     if len(legend.axes) != 3:
         raise ModelError(
-            f"the triangle needs a model with three axes, and this one has {len(legend.axes)}; "
+            f"{path}: has {len(legend.axes)} axes, and the triangle needs three; "
             "`macroviz analyze` gives its tables, CSV and JSON"
         )

@@ -22,7 +22,7 @@ _QUALITY = 80  # For PNG, light compression: a third of the time for a little mo
 
 
 def save_picture(recording: Recording, path: Path) -> None:
-    require_three_axes(recording.readings.legend)
+    require_three_axes(recording.readings.legend, path)
     application(offscreen=True)
     save_image(draw_picture(History.of(recording.readings), recording.source, recording.started_at), path)
 
@@ -40,6 +40,7 @@ def draw_picture(history: History, source: str, started_at: float | None) -> QIm
     grid.addWidget(theme.panel(theme.label("  SHARE OF THE TIME", muted=True), summary), 1, 1)
     grid.addWidget(theme.panel(timeline), 2, 0, 1, 2)
     grid.setRowStretch(1, 1)
+    grid.setColumnStretch(0, 1)
     summary.setFixedWidth(420)
     timeline.setFixedHeight(210)
     page.setFixedSize(*SIZE)

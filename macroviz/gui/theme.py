@@ -25,7 +25,7 @@ _STYLE = f"""
 QFrame#panel {{ background: {PANEL}; border-radius: 6px; }}
 QFrame#notice {{ background: #33290f; border-radius: 6px; }}
 QLabel#muted {{ color: {MUTED}; }}
-QPushButton, QToolButton {{ background: #20242e; border: 1px solid transparent; border-radius: 5px; padding: 6px 12px; }}
+QPushButton, QToolButton {{ background: #20242e; border: 1px solid #20242e; border-radius: 5px; padding: 6px 12px; }}
 QPushButton:hover, QToolButton:hover {{ background: {RAISED}; }}
 QPushButton:focus, QToolButton:focus {{ border-color: {MUTED}; }}
 QPushButton:disabled, QToolButton:disabled {{ color: {OUTLINE}; }}
@@ -39,7 +39,8 @@ QTabBar::tab {{ background: none; color: {MUTED}; padding: 4px 0; margin: 0 8px 
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {MUTED}; }}
 QScrollBar:vertical {{ background: {PANEL}; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {OUTLINE}; border-radius: 4px; min-height: 24px; }}
-QScrollBar::add-line, QScrollBar::sub-line, QScrollBar::add-page, QScrollBar::sub-page {{ background: none; height: 0; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QSlider::groove:horizontal {{ background: {RAISED}; height: 4px; border-radius: 2px; }}
 QSlider::handle:horizontal {{ background: {TEXT}; width: 12px; margin: -4px 0; border-radius: 6px; }}
 """

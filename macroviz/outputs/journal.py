@@ -31,7 +31,6 @@ _NAME = b"macroviz journal "
 _FIRST_LINE = _NAME + b"1\n"
 _CHUNK = struct.Struct("<4sII")
 _HEADER, _READINGS, _EVENT = b"mvjH", b"mvjR", b"mvjE"
-_MAX_HEADER_BYTES = 1 << 20
 
 
 class JournalWriter:
@@ -110,7 +109,7 @@ def is_journal(path: Path) -> bool:
     return False
 
 
-def read_journal(path: Path, *, header_only: bool = False) -> Recording:
+def read_journal(path: Path) -> Recording:
     """All that can be read. Damage in the middle leaves a gap and a notice among the events."""
     try:
         with path.open("rb") as file:
@@ -119,20 +118,16 @@ def read_journal(path: Path, *, header_only: bool = False) -> Recording:
                 raise OutputError(f"{path}: not a macroviz journal")
             if first_line != _FIRST_LINE:
                 raise OutputError(f"{path}: written in a newer journal format; update macroviz to open it")
-            data = file.read(_header_size(file.peek(_CHUNK.size)) if header_only else -1)
+            data = file.read()
         return _parse(data, path.name)
     except OSError as error:
         raise OutputError(f"{path}: cannot be read: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, StopIteration, struct.error) as error:
+    except (ValueError, KeyError, TypeError, StopIteration) as error:
         raise OutputError(f"{path}: the journal is damaged") from error
 
 
 def _chunk(kind: bytes, body: bytes) -> bytes:
     return _CHUNK.pack(kind, len(body), zlib.crc32(body)) + body
-
-
-def _header_size(start: bytes) -> int:
-    return _CHUNK.size + min(_CHUNK.unpack_from(start)[1], _MAX_HEADER_BYTES)
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview, bool]]:

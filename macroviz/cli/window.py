@@ -1,0 +1,36 @@
+"""`macroviz [SOURCE]`: the window."""
+
+from pathlib import Path
+
+import click
+
+from macroviz.audio.sources import Source
+from macroviz.cli.options import model_option, tempo_range_option
+from macroviz.cli.sources import source_options
+
+
+@click.command()
+@source_options
+@model_option
+@tempo_range_option
+@click.option("--osc", metavar="HOST:PORT", help="Send OSC from the start.")
+def command(
+    sources: list[Source], model_path: Path | None, tempo_range: tuple[float, float] | None, osc: str | None
+) -> None:
+    """Open the window. This is what `macroviz` does without a command.
+
+    SOURCE is a file, a folder, a playlist, a journal or a stream's address; several play as a queue. With none, the
+    window offers them and opens no microphone.
+    """
+    from macroviz.gui import require_qt
+    from macroviz.gui.opening import open_model, require_something_to_show
+
+    model = open_model(model_path) if model_path else None
+    require_something_to_show(sources)
+    require_qt()
+    from macroviz.gui.launch import open_window, run
+
+    window = open_window(sources, model, tempo_range)
+    if osc is not None:
+        window.deck.send_osc(osc)
+    run(window)

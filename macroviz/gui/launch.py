@@ -1,0 +1,48 @@
+"""Opening the window, and running it until it closes."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QProcess
+
+from macroviz.audio.sources import Source
+from macroviz.errors import MacrovizError
+from macroviz.gui.application import application
+from macroviz.gui.deck import Deck
+from macroviz.gui.opening import open_model
+from macroviz.gui.settings import Settings
+from macroviz.gui.window import Window
+from macroviz.model.file import Model
+
+
+def open_window(
+    sources: Sequence[Source] = (), model: Model | None = None, tempo_range: tuple[float, float] | None = None
+) -> Window:
+    """What is given here serves for this run only. Without it, the last choices made in the window apply."""
+    application()
+    settings, complaint = Settings.load(), ""
+    if model is None and settings.model:
+        try:
+            model = open_model(Path(settings.model))
+        except MacrovizError as error:
+            complaint, settings.model = f"{error}. The shipped model is in use.", ""
+    if tempo_range is None and len(settings.tempo_range) == 2:
+        tempo_range = settings.tempo_range[0], settings.tempo_range[1]
+    window = Window(Deck(settings, model or open_model(None), tempo_range))
+    window.show()
+    if complaint:
+        window.notices.show_error(complaint)
+    window.deck.open(sources)
+    return window
+
+
+def run(window: Window) -> None:
+    # Each call into Qt or NumPy may hand the interpreter to a busy analysis thread: 5 ms each would drop frames.
+    sys.setswitchinterval(0.001)
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: application().quit())
+    application().exec()
+    for trainer in window.findChildren(QProcess):
+        trainer.waitForFinished(1500)

@@ -1,0 +1,60 @@
+"""The slow steps before a source can be shown. They need no Qt, so they run off its thread or before it starts."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from macroviz.audio.sources import Source
+from macroviz.errors import AudioError, MacrovizError
+from macroviz.features.grid import WINDOW_S
+from macroviz.gui import require_three_axes
+from macroviz.gui.history import History
+from macroviz.gui.session import Session
+from macroviz.model.file import Model, load_model
+from macroviz.outputs.journal import is_journal, read_journal
+
+
+def open_model(path: Path | None) -> Model:
+    model = load_model(path)
+    require_three_axes(model.legend, path)
+    return model
+
+
+def prepare(source: Source) -> Session | None:
+    """Raises if the source is a file that cannot be shown. Returns a journal's session, which is then complete."""
+    if not isinstance(source, Path):
+        import_module("macroviz.gui.live_session")
+    elif is_journal(source):
+        recording = read_journal(source)
+        require_three_axes(recording.readings.legend, source)
+        return Session(recording.source, History.of(recording.readings), recording.started_at)
+    else:
+        _require_one_window(source)
+        import_module("macroviz.gui.file_session")
+    return None
+
+
+def require_something_to_show(sources: Sequence[Source]) -> None:
+    """Raises the first one's error if every source is bad. Otherwise the window names the bad ones as it meets them."""
+    errors = []
+    for source in sources:
+        try:
+            if isinstance(source, Path):
+                prepare(source)
+            return
+        except MacrovizError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def _require_one_window(path: Path) -> None:
+    from macroviz.audio.decode import AudioFile
+
+    with AudioFile(path) as file:
+        frames = 0
+        for block in file.blocks():
+            frames += len(block)
+            if frames >= WINDOW_S * file.sample_rate:
+                return
+    raise AudioError(f"{path}: is only {frames / file.sample_rate:.1f} s long, and a reading needs {WINDOW_S:.0f} s")

@@ -1,0 +1,163 @@
+"""The row of controls: sources, transport, what is playing, volume and level."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
+from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
+
+from macroviz.audio.meter import Meter
+from macroviz.gui import theme
+from macroviz.gui.deck import Deck
+
+if TYPE_CHECKING:
+    from macroviz.gui.menus import Menus
+
+_METER_DB = 60
+_ROOMY_PX = 1080
+_CONE = [2, 6, 5, 6, 9, 2.5, 9, 13.5, 5, 10, 2, 10]
+# Polygons on a 16 by 16 grid. Fonts cannot be relied on for these signs.
+_SHAPES: dict[str, list[list[float]]] = {
+    "play": [[4, 2, 14, 8, 4, 14]],
+    "pause": [[3, 2, 7, 2, 7, 14, 3, 14], [9, 2, 13, 2, 13, 14, 9, 14]],
+    "stop": [[3, 3, 13, 3, 13, 13, 3, 13]],
+    "next": [[3, 3, 11, 8, 3, 13], [11, 3, 13, 3, 13, 13, 11, 13]],
+    "previous": [[13, 3, 5, 8, 13, 13], [5, 3, 3, 3, 3, 13, 5, 13]],
+    "sound": [_CONE, [10.5, 6, 11.7, 6, 11.7, 10, 10.5, 10], [13, 4, 14.2, 4, 14.2, 12, 13, 12]],
+    "muted": [_CONE, [10, 6, 11, 5, 16, 10, 15, 11], [15, 5, 16, 6, 11, 11, 10, 10]],
+}
+
+
+@cache
+def _icon(name: str) -> QIcon:
+    pixmap = QPixmap(64, 64)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(4, 4)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.TEXT))
+        for shape in _SHAPES[name]:
+            painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in zip(shape[::2], shape[1::2], strict=True)]))
+    return QIcon(pixmap)
+
+
+class LevelMeter(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAccessibleName("Level")
+        self.setFixedSize(130, 24)
+        self.level, self.peak, self.clipping = 0.0, 0.0, False
+
+    def show_meter(self, meter: Meter) -> None:
+        level, peak = (round(max(1 + db / _METER_DB, 0), 2) for db in (meter.level_db, meter.peak_db))
+        if (level, peak, meter.clipping) != (self.level, self.peak, self.clipping):
+            self.level, self.peak, self.clipping = level, peak, meter.clipping
+            self.update()
+
+    def paintEvent(self, event: object) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.BACKGROUND)
+            word, color = ("CLIP", theme.ALARM) if self.clipping else ("Level", theme.MUTED)
+            theme.draw_text(painter, QRectF(4, 0, 40, 24), word, 12, color, bold=self.clipping)
+            bar = QRectF(44, 6, 84, 12)
+            theme.draw_bar(painter, bar, self.level, theme.ALARM if self.clipping else theme.ACCENT)
+            if self.peak:
+                painter.fillRect(QRectF(bar.x() + min(self.peak, 1) * (bar.width() - 2), 7, 2, 10), theme.MUTED)
+
+
+class Playing(QWidget):
+    """The source's name and clock. A long name is shortened and never widens the window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumHeight(32)
+        self.name = self.title = self.clock = ""
+
+    def show_words(self, name: str, title: str, clock: str) -> None:
+        if (name, title, clock) != (self.name, self.title, self.clock):
+            self.name, self.title, self.clock = name, title, clock
+            self.setToolTip(theme.tooltip(name, title))
+            self.setAccessibleName(f"{name} {title}")
+            self.update()
+
+    def paintEvent(self, event: object) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.BACKGROUND)
+            box = QRectF(self.rect()).adjusted(8, 0, 0, 0)
+            if self.title:
+                box.setHeight(box.height() / 2)
+                theme.draw_text(painter, box.translated(0, box.height()), self.title, 13)
+            advance = self.fontMetrics().horizontalAdvance
+            named = min(advance(self.name) + 4, box.width() - advance(self.clock) - 10)
+            color = theme.MUTED if self.title else theme.TEXT
+            theme.draw_text(painter, QRectF(box.x(), 0, named, box.height()), self.name, theme.TEXT_PX, color)
+            theme.draw_text(painter, box.adjusted(max(named, 0) + 10, 0, 0, 0), self.clock, 13, theme.MUTED)
+
+
+class Toolbar(QWidget):
+    def __init__(self, deck: Deck, menus: "Menus") -> None:
+        super().__init__()
+        self._deck, self._menus = deck, menus
+        self.playing, self.meter = Playing(), LevelMeter()
+        self.volume = QSlider(Qt.Orientation.Horizontal)
+        self.volume.setMaximum(100)
+        self.volume.setFixedWidth(72)
+        self.volume.setAccessibleName("Volume")
+        self.volume.valueChanged.connect(lambda value: setattr(deck.volume, "level", value / 100))
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self._button("Open file…", menus.open_files)
+        self._button("Listen ▾", menus.listen)
+        radio = self._button("Radio…", menus.radio)
+        self._previous, self.play, self._next = (self._button("", a) for a in (menus.previous, menus.play, menus.next))
+        self._previous.setIcon(_icon("previous"))
+        self._next.setIcon(_icon("next"))
+        self._row.addWidget(self.playing, stretch=1)
+        self._mute = self._button("", menus.mute)
+        self._row.addWidget(self.volume)
+        self._row.addWidget(self.meter)
+        self._export = self._button("Export ▾", menus.export)
+        self._when_roomy = [radio, self._export, self._button("Full screen", menus.stage)]
+
+    def refresh(self) -> None:
+        deck, session = self._deck, self._deck.session
+        queued, audible = len(deck.queue) > 1, bool(session and session.is_audible)
+        shown = {self._previous: queued, self._next: queued, self._mute: audible, self.volume: audible}
+        shown |= {self.play: bool(session and session.can_play), self.meter: bool(session and session.can_play)}
+        shown |= dict.fromkeys(self._when_roomy, self.width() >= _ROOMY_PX or not session)
+        for widget, visible in shown.items():
+            if widget.isHidden() == visible:
+                widget.setVisible(visible)
+        self._export.setEnabled(bool(session))
+        self.volume.setValue(round(deck.volume.level * 100))
+        if session:
+            self._set_icon(self.play, ("stop" if session.is_live else "pause") if session.playing else "play")
+            self._set_icon(self._mute, "muted" if deck.volume.muted else "sound")
+            name = f"{deck.index + 1}/{len(deck.queue)}  {session.name}" if queued else session.name
+            self.playing.show_words(name, session.history.title_at(session.position_s), session.clock_text)
+
+    @staticmethod
+    def _set_icon(button: QToolButton, name: str) -> None:
+        if button.icon().cacheKey() != _icon(name).cacheKey():
+            button.setIcon(_icon(name))
+
+    def _button(self, text: str, target: QAction | QMenu) -> QToolButton:
+        button = QToolButton()
+        button.setText(text)
+        button.setObjectName("" if text else "icon")
+        button.setFixedHeight(32)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if isinstance(target, QMenu):
+            button.setMenu(target)
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        else:
+            button.clicked.connect(target.trigger)
+            button.setToolTip(f"{target.iconText()} ({target.shortcut().toString()})")
+            button.setAccessibleName(target.iconText())
+        self._row.addWidget(button)
+        return button

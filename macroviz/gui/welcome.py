@@ -1,0 +1,49 @@
+"""The empty window: what this is, and the ways to start."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from macroviz.gui import theme, wording
+from macroviz.gui.history import History
+from macroviz.gui.triangle import Triangle
+from macroviz.model.legend import Legend
+
+if TYPE_CHECKING:
+    from macroviz.gui.menus import Menus
+
+
+class Welcome(QWidget):
+    def __init__(self, menus: "Menus") -> None:
+        super().__init__()
+        self._triangle, self._genres = Triangle(), theme.label(muted=True)
+        heading = theme.label("See what music is doing")
+        heading.setFont(theme.font(24, bold=True))
+        words = QWidget()
+        column = QVBoxLayout(words)
+        column.setSpacing(8)
+        column.addStretch()
+        column.addWidget(heading)
+        column.addWidget(theme.label("A dot follows the character of the last three seconds across the triangle."))
+        column.addSpacing(6)
+        self.buttons = {}
+        offers = {"Play the demo": menus.demo, "Open or drop a file…": menus.open_files, "Radio…": menus.radio}
+        offers |= {"Listen to the microphone": menus.default_input, "Listen to system audio": menus.system_audio}
+        for text, action in offers.items():
+            self.buttons[text] = button = QPushButton(text)
+            button.setObjectName("primary" if action is menus.demo else "")
+            button.clicked.connect(action.trigger)
+            column.addWidget(button)
+        column.addSpacing(6)
+        column.addWidget(self._genres)
+        column.addStretch()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(10)
+        row.addWidget(self._triangle, stretch=7)
+        row.addWidget(side := theme.panel(words), stretch=3)
+        side.setMinimumWidth(370)
+
+    def show_legend(self, legend: Legend) -> None:
+        self._triangle.show_history(History(legend))
+        self._genres.setText(wording.known_genres(legend))
