@@ -8,3 +8,5 @@ HOP = 1600
 HOPS_PER_WINDOW = 30
 FRAMES_PER_HOP = 10
 FRAME_RATE = 100
+STEP_S = 0.5  # The steady genre, tempo and character are reconsidered this often.
+HOPS_PER_STEP = 5

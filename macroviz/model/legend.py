@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 STATES = ("music", "speech", "noise", "silence")
 MUSIC, SPEECH, NOISE, SILENCE = range(4)
+MOST_GENRES = 100
 
 # Green, blue, red: the shipped axes are Groovy, Classical, Rough. A fourth axis, which has no corner, is yellow.
 AXIS_RGB = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0], [1, 1, 0]], np.float32)

@@ -113,12 +113,16 @@ class Readings:
             for values in zip(*map(part.values, names), strict=True):
                 yield Reading(zip(names, values, strict=True))
 
+    def decimals(self, name: str) -> int:
+        """How finely a column of numbers is exported."""
+        return _DECIMALS.get(name, 6 if name in self.features else 5)
+
     def values(self, name: str) -> list[Any]:
         """A column as plain Python values, rounded as they are exported, with None where it is empty."""
         column = self._column(name)
         if column.dtype.kind == "U":
             return [text or None for text in column.tolist()]
-        rounded = column.astype(float).round(_DECIMALS.get(name, 6 if name in self.features else 5))
+        rounded = column.astype(float).round(self.decimals(name))
         return [value if value == value else None for value in rounded.tolist()]
 
     def _column(self, name: str) -> np.ndarray:

@@ -1,0 +1,57 @@
+"""Whole files and arrays in one call."""
+
+import os
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from macroviz.audio.decode import AudioFile
+from macroviz.errors import AudioError
+from macroviz.features.grid import WINDOW_S
+from macroviz.model.scorer import Model
+from macroviz.tracking.analyzer import Analyzer
+from macroviz.tracking.events import Event
+from macroviz.tracking.readings import Readings
+
+
+def analyze(
+    source: str | os.PathLike[str] | np.ndarray,
+    *,
+    sample_rate: float | None = None,
+    model: Model | str | Path | None = None,
+    tempo_range: tuple[float, float] | None = None,
+    features: bool = False,
+    jobs: int | None = None,
+) -> Readings:
+    """The readings of an audio file, or of samples (frames,) or (frames, channels) at `sample_rate`.
+
+    A file is decoded on a second thread unless `jobs` is 1. The other options are those of `Analyzer`.
+    """
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        with AudioFile(name) as file:
+            analyzer = Analyzer(file.sample_rate, model=model, tempo_range=tempo_range, features=features)
+            with closing(file.blocks() if jobs == 1 else _one_ahead(file.blocks())) as blocks:
+                parts = [analyzer.push(block) for block in blocks]
+        notices = [Event("status", 0.0, status="notice", text=f"{name}: {notice}") for notice in file.notices]
+    elif sample_rate is None:
+        raise AudioError("samples need their rate, as in analyze(samples, sample_rate=44100)")
+    else:
+        name, notices = "the audio", []
+        analyzer = Analyzer(sample_rate, model=model, tempo_range=tempo_range, features=features)
+        parts = [analyzer.push(source)]
+    readings = Readings.concatenate([Readings.empty(parts[0].legend, notices), *parts, analyzer.finish()])
+    if not len(readings):
+        raise AudioError(f"{name}: is shorter than the {WINDOW_S:.0f} s that one reading needs")
+    return readings
+
+
+def _one_ahead(blocks: Iterator[np.ndarray]) -> Generator[np.ndarray, None, None]:
+    with ThreadPoolExecutor(1) as decoder:
+        coming = decoder.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = decoder.submit(next, blocks, None)
+            yield block

@@ -1,0 +1,105 @@
+"""Mono samples at RATE in, the named features of each window out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from macroviz.features.frames import Frames
+from macroviz.features.grid import HOP, HOPS_PER_WINDOW
+from macroviz.features.harmony import harmony
+from macroviz.features.memory import Memory, Named
+from macroviz.features.rhythm import Rhythm
+from macroviz.features.timbre import dynamics, outline, timbre
+from macroviz.features.tonal import tonal
+
+# A group gives arrays (windows, columns). A key is one name per column, or a stem that is numbered from 1.
+_GROUPS: dict[str, Callable[[Frames, Rhythm], Named]] = {
+    "timbre": lambda frames, _: timbre(frames),
+    "outline": lambda frames, _: outline(frames),
+    "harmony": lambda frames, _: harmony(frames),
+    "pulse": lambda _, rhythm: rhythm.pulse(),
+    "dynamics": lambda frames, _: dynamics(frames),
+    "tonal": lambda frames, _: tonal(frames),
+    "repetition": lambda _, rhythm: rhythm.repetition(),
+}
+_PAPER_ONLY = ("outline", "harmony", "pulse")
+_HOPS_AT_ONCE = 64  # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
+
+
+@cache
+def _names(group: str) -> tuple[str, ...]:
+    frames = Frames(np.zeros((1, HOP), np.float32), Memory(), first=0, step=1)
+    names: list[str] = []
+    for key, values in _GROUPS[group](frames, Rhythm(frames)).items():
+        columns = values.shape[1]
+        names += key.split() if len(key.split()) == columns else [f"{key}_{i + 1}" for i in range(columns)]
+    return tuple(names)
+
+
+def all_features() -> list[str]:
+    return [name for group in _GROUPS for name in _names(group)]
+
+
+def unknown_features(names: Sequence[str]) -> list[str]:
+    return sorted(set(names).difference(all_features()))
+
+
+def paper_features() -> list[str]:
+    """The 44 of the paper's method."""
+    shared = ["rms", "centroid", "spread", "brightness", "entropy", "flatness", "flux"]
+    return shared + [f"mfcc_{i}" for i in range(1, 14)] + [name for group in _PAPER_ONLY for name in _names(group)]
+
+
+def default_features() -> list[str]:
+    """Those that earn their time in the default recipe."""
+    return [name for group in _GROUPS if group not in _PAPER_ONLY for name in _names(group)]
+
+
+@dataclass(frozen=True, slots=True)
+class Windows:
+    """`features` is (windows, names) and `hop_powers` (windows, 30). The other two are Rhythm's."""
+
+    features: np.ndarray
+    hop_powers: np.ndarray
+    periodicity: np.ndarray
+    pace: np.ndarray
+
+
+class Extractor:
+    """Causal, and independent of how the samples are cut. Only the groups that hold `names` are computed."""
+
+    def __init__(self, names: Sequence[str], *, step_hops: int = 1) -> None:
+        groups = [group for group in _GROUPS if not set(_names(group)).isdisjoint(names)]
+        position = {name: i for i, name in enumerate(name for group in groups for name in _names(group))}
+        self._columns = np.array([position[name] for name in names])
+        self._groups = [_GROUPS[group] for group in groups]
+        self._step = step_hops
+        self._hops_to_next = HOPS_PER_WINDOW - 1
+        self._memory = Memory()
+        self._pending = np.empty(0, np.float32)
+
+    def push(self, samples: np.ndarray) -> Iterator[Windows]:
+        samples = np.concatenate((self._pending, samples), dtype=np.float32)
+        whole = len(samples) // HOP * HOP
+        self._pending = samples[whole:]
+        hops = samples[:whole].reshape(-1, HOP)
+        for start in range(0, len(hops), _HOPS_AT_ONCE):
+            windows = self._measure(hops[start : start + _HOPS_AT_ONCE])
+            if len(windows.features):
+                yield windows
+
+    def _measure(self, hops: np.ndarray) -> Windows:
+        frames = Frames(hops, self._memory, first=self._hops_to_next, step=self._step)
+        self._hops_to_next += len(frames.power) * self._step - len(hops)
+        rhythm = Rhythm(frames)
+        values = [values for group in self._groups for values in group(frames, rhythm).values()]
+        features = np.concatenate(values, axis=1, dtype=np.float32).take(self._columns, axis=1)
+        return Windows(features, frames.hop_powers, rhythm.periodicity, rhythm.pace)
+
+
+def extract(samples: np.ndarray, names: Sequence[str], *, step_hops: int = 1) -> np.ndarray:
+    """(windows, names) for a whole signal."""
+    parts = [windows.features for windows in Extractor(names, step_hops=step_hops).push(samples)]
+    return np.concatenate(parts) if parts else np.empty((0, len(names)), np.float32)

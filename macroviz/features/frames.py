@@ -1,0 +1,97 @@
+"""One block of whole hops, with the spectra that all features share. Each frame is computed once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from macroviz.features import banks
+from macroviz.features.grid import FRAMES_PER_HOP, HOP, HOPS_PER_WINDOW, RATE, TOP_HZ
+from macroviz.features.memory import Memory, Named, sliding, window_averager
+
+SHORT, SHORT_STEP = 320, 160  # 20 ms, for timbre and onsets.
+LONG, LONG_STEP = 2048, 800  # 128 ms, to resolve semitones and partials.
+SHORT_HZ = np.arange(1, TOP_HZ * SHORT / RATE + 1, dtype=np.float32) * (RATE / SHORT)
+LONG_HZ = np.arange(TOP_HZ * LONG / RATE, dtype=np.float32) * (RATE / LONG)
+MEL = banks.mel_triangles(40, SHORT_HZ)
+MEL_TO_BANDS = banks.averages([0, 2, 5, 9, 14, 20, 27, 34, 40], 40)
+_SHORT_WINDOW, _LONG_WINDOW = banks.hann(SHORT), banks.hann(LONG)
+_COSINES = banks.cosines(40, 16)
+
+# Floors follow the loudest hop of the last 3 s, so that no logarithm depends on the volume.
+_BIN_FLOOR, _BAND_FLOOR = 1e-9, 3e-7
+_LEAST_POWER = 1e-14
+_PAST_HOPS = HOPS_PER_WINDOW - 1
+
+
+class Frames:
+    """`samples` is (hops, HOP). Features are wanted for the windows that end at hop `first`, `first + step`..."""
+
+    def __init__(self, samples: np.ndarray, memory: Memory, *, first: int, step: int) -> None:
+        self.hops, self.memory = len(samples), memory
+        self.wanted = slice(first, None, step)
+        self._averager = window_averager(self.hops, first, step)
+        offsets = memory.with_past("offset", samples.sum(axis=1) / HOP, _PAST_HOPS, steady=True)
+        centred = samples - (window_averager(self.hops) @ offsets)[:, None]
+        powers = memory.with_past("power", np.vecdot(centred, centred) / HOP + _LEAST_POWER, _PAST_HOPS)
+        self.samples = memory.with_past("samples", centred.ravel(), LONG - LONG_STEP)
+        self.hop_powers = sliding(powers, HOPS_PER_WINDOW)[self.wanted]
+        self.power = (self._averager @ powers)[:, None]
+        self._loudest = sliding(powers, HOPS_PER_WINDOW).max(axis=1, keepdims=True)
+
+        self.short_frames = sliding(self.samples[LONG - LONG_STEP - SHORT_STEP :], SHORT, SHORT_STEP)
+        loudest = self._loudest.repeat(FRAMES_PER_HOP, axis=0)
+        self.spectrum = _magnitudes(self.short_frames * _SHORT_WINDOW, slice(1, len(SHORT_HZ) + 1), loudest)
+        mel = np.square(self.spectrum) @ MEL
+        mel += loudest * _BAND_FLOOR
+        self.log_mel = np.log(mel)
+        self.band_power = mel @ MEL_TO_BANDS
+        self.log_bands = np.log(self.band_power)
+        self.mfcc = self.log_mel @ _COSINES
+
+    @cached_property
+    def long_spectrum(self) -> np.ndarray:
+        """Magnitudes (2 × hops, LONG_HZ)."""
+        windowed = sliding(self.samples, LONG, LONG_STEP) * _LONG_WINDOW
+        return _magnitudes(windowed, slice(len(LONG_HZ)), self._loudest.repeat(HOP // LONG_STEP, axis=0))
+
+    def earlier(self, name: str, rows: np.ndarray, *lags: int) -> list[np.ndarray]:
+        """`rows` as they were each of `lags` frames before. The longest lag comes last."""
+        joined = self.memory.with_past(name, rows, lags[-1], steady=True)
+        return [joined[lags[-1] - lag : len(joined) - lag] for lag in lags]
+
+    def window_mean(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """(windows, columns) means of (frames, columns), from running means per hop."""
+        per_hop = len(rows) // self.hops
+        means = np.full(per_hop, 1 / per_hop, np.float32) @ rows.reshape(self.hops, per_hop, -1)
+        return self._averager @ self.memory.with_past(name, means, _PAST_HOPS)
+
+    def window_means(self, name: str, **columns: np.ndarray) -> Named:
+        """`window_mean` of several arrays at the price of one."""
+        means = self.window_mean(name, np.concatenate(list(columns.values()), axis=1))
+        found, start = {}, 0
+        for key, rows in columns.items():
+            found[key] = means[:, start : (start := start + rows.shape[1])]
+        return found
+
+    def windows(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """A view (windows, frames of a window, ...) of a stream with any whole number of rows per hop."""
+        per_hop = len(rows) // self.hops
+        joined = self.memory.with_past(name, rows, _PAST_HOPS * per_hop)
+        return sliding(joined, HOPS_PER_WINDOW * per_hop, per_hop)[self.wanted]
+
+
+def _magnitudes(windowed: np.ndarray, bins: slice, loudest: np.ndarray) -> np.ndarray:
+    # With any other norm NumPy works in double precision, at a tenth of the speed.
+    magnitudes = np.abs(np.fft.rfft(windowed, norm="forward")[:, bins])
+    magnitudes += np.sqrt(loudest * _BIN_FLOOR)
+    return magnitudes
+
+
+def log_of(values: np.ndarray) -> np.ndarray:
+    """A logarithm that is safe at zero, for spreads and rates of change, which are log-normal."""
+    return np.log(values + 1e-3)
+
+
+def log_deviation(mean: np.ndarray, mean_square: np.ndarray) -> np.ndarray:
+    """The log of a variance from two moments. Its floor lies above their rounding error."""
+    return np.log(np.abs(mean_square - mean * mean) + 1e-4)

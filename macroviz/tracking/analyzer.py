@@ -1,0 +1,67 @@
+"""The engine as one object: samples in, readings out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from macroviz.features.conditioner import Conditioner, as_frames
+from macroviz.features.extractor import Extractor, all_features
+from macroviz.model.file import load_model
+from macroviz.model.scorer import Model
+from macroviz.tracking.readings import Readings
+from macroviz.tracking.tracker import Tracker
+
+_SAMPLES_AT_ONCE = 1 << 19  # A huge block is taken in parts, so that no copy of it is made.
+
+
+class Analyzer:
+    """Follows one unbroken stream. Its readings do not depend on how the stream is cut into blocks.
+
+    `model` is a model or its file. `start_s` is the time of the first sample. `tempo_range` is the lowest and highest
+    bpm to report. With `features`, the readings also hold the named features of each window.
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        model: Model | str | Path | None = None,
+        start_s: float = 0.0,
+        tempo_range: tuple[float, float] | None = None,
+        features: bool = False,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else load_model(model)
+        self._conditioner = Conditioner(sample_rate)
+        self._tracker = Tracker(self.model, start_s, tempo_range)
+        needed = self.model.ears.features
+        self._names = list(dict.fromkeys([*needed, *all_features()])) if features else list(needed)
+        self._extractor = Extractor(self._names)
+        self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
+        self._nothing = self._table(Readings.empty(self.model.legend).records, (), np.empty((0, len(self._names))))
+
+    def push(self, block: np.ndarray) -> Readings:
+        """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
+        frames = as_frames(block)
+        step = _SAMPLES_AT_ONCE // frames.shape[1]
+        parts = []
+        for start in range(0, len(frames), step):
+            parts += self._read(self._conditioner.push(frames[start : start + step]))
+        return self._joined(parts)
+
+    def finish(self) -> Readings:
+        """Ends the stream, and gives the reading, if any, that was waiting for the resampler's last samples."""
+        return self._joined(self._read(self._conditioner.finish()))
+
+    def _read(self, samples: np.ndarray) -> list[Readings]:
+        parts = []
+        for windows in self._extractor.push(samples):
+            scores = self.model.score(windows.features[:, : len(self.model.ears.features)])
+            records, events = self._tracker.track(windows, scores)
+            parts.append(self._table(records, tuple(events), windows.features))
+        return parts
+
+    def _table(self, records: np.ndarray, events: tuple, features: np.ndarray) -> Readings:
+        return Readings(self.model.legend, records, events, {name: features[:, i] for name, i in self._shown.items()})
+
+    def _joined(self, parts: list[Readings]) -> Readings:
+        return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing
