@@ -6,11 +6,12 @@ import signal
 import sys
 import threading
 import unicodedata
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from macroviz.api import analyze
@@ -152,7 +153,9 @@ def results(tasks: Sequence[Task], recipe: Recipe, jobs: int | None) -> Iterator
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with ProcessPoolExecutor(workers, context, _start_worker) as pool:
         try:
-            yield pool.map(partial(_process_in_worker, recipe=recipe, threads=jobs // workers), tasks)
+            # Not `pool.map`: it cancels on the way out, and a pool that then loses its workers prints a traceback.
+            coming = deque(pool.submit(_process_in_worker, task, recipe, jobs // workers) for task in tasks)
+            yield (coming.popleft().result() for _ in tasks)
         except BrokenExecutor as error:
             raise MacrovizError("a worker was killed, perhaps for want of memory; try fewer --jobs") from error
         except BaseException:

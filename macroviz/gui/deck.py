@@ -15,7 +15,7 @@ from macroviz.gui.opening import open_model, prepare
 from macroviz.gui.session import Session
 from macroviz.gui.settings import Settings
 from macroviz.gui.tasks import Tasks
-from macroviz.model.file import Model
+from macroviz.model.scorer import Model
 from macroviz.outputs.exports import export
 
 if TYPE_CHECKING:

@@ -26,6 +26,7 @@ from macroviz.gui.journals import file_stem
 from macroviz.gui.session import Session
 from macroviz.gui.settings import data_folder
 from macroviz.outputs import journal
+from macroviz.tracking.tempo import RANGE_BPM
 
 EXPORTS = {
     "csv": ("Readings as CSV", "csv"),
@@ -145,7 +146,8 @@ def choose_tempo_range(window: QWidget, deck: Deck) -> None:
     sentence = "A beat at 87 bpm is also one at 174. A range settles which is shown: 120 to 180 for drum and bass."
     form, limited = Form(window, "Tempo range", sentence, "Apply"), QCheckBox("&Keep the tempo within a range")
     low, high = (
-        QSpinBox(minimum=40, maximum=240, suffix=" bpm", value=round(bpm)) for bpm in deck.tempo_range or (90, 180)
+        QSpinBox(minimum=int(RANGE_BPM[0]), maximum=int(RANGE_BPM[1]), suffix=" bpm", value=round(bpm))
+        for bpm in deck.tempo_range or (90, 180)
     )
     limited.setChecked(bool(deck.tempo_range))
     form.rows.addRow(limited)

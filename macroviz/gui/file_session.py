@@ -12,7 +12,7 @@ from macroviz.errors import MacrovizError
 from macroviz.features.grid import WINDOW_S
 from macroviz.gui.history import History, Moment
 from macroviz.gui.session import Session
-from macroviz.model.file import Model
+from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.readings import Readings
 
@@ -62,6 +62,7 @@ class FileSession(Session):
         self.player = FilePlayer(path, volume)
         self.player.play()
         self._preview: tuple[_Pass, History] | None = None
+        self._analysing = True
         self._start_analysis()
 
     @property
@@ -129,6 +130,7 @@ class FileSession(Session):
         markers = [event for event in self.history.events if event.type == "marker"]
         self.model, self.tempo_range = model, tempo_range
         self.history = History.of(Readings.empty(model.legend, markers))
+        self._analysing = True
         self._start_analysis()
 
     def close(self) -> None:
@@ -137,7 +139,6 @@ class FileSession(Session):
 
     def _start_analysis(self) -> None:
         self.arriving = deque()
-        self._analysing: bool = True
         self._main: _Pass = _Pass(self, self.arriving, 0.0, float("inf"))
 
     def _stop_analysis(self) -> None:

@@ -1,7 +1,9 @@
 """Opening the window, and running it until it closes."""
 
+import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,14 +16,18 @@ from macroviz.gui.deck import Deck
 from macroviz.gui.opening import open_model
 from macroviz.gui.settings import Settings
 from macroviz.gui.window import Window
-from macroviz.model.file import Model
+from macroviz.model.scorer import Model
+from macroviz.tracking.tempo import Tempo
 
 
 def open_window(
     sources: Sequence[Source] = (), model: Model | None = None, tempo_range: tuple[float, float] | None = None
 ) -> Window:
     """What is given here serves for this run only. Without it, the last choices made in the window apply."""
+    Tempo(tempo_range)  # Refuses a bad range before there is a window.
     application()
+    # Each call into Qt or NumPy may hand the interpreter to a busy analysis thread: 5 ms each would drop frames.
+    sys.setswitchinterval(0.001)
     settings, complaint = Settings.load(), ""
     if model is None and settings.model:
         try:
@@ -39,10 +45,13 @@ def open_window(
 
 
 def run(window: Window) -> None:
-    # Each call into Qt or NumPy may hand the interpreter to a busy analysis thread: 5 ms each would drop frames.
-    sys.setswitchinterval(0.001)
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: application().quit())
     application().exec()
     for trainer in window.findChildren(QProcess):
         trainer.waitForFinished(1500)
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()  # The journal and any export.
+    # What remains may be stuck in a frozen sound server, and shutting the interpreter down would wait for it.
+    os._exit(0)

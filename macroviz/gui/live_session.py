@@ -11,7 +11,7 @@ from macroviz.gui.history import History, Moment
 from macroviz.gui.journals import Keeper
 from macroviz.gui.session import Session
 from macroviz.live import Listener
-from macroviz.model.file import Model
+from macroviz.model.scorer import Model
 from macroviz.outputs.text import clock
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings

@@ -10,7 +10,8 @@ from macroviz.features.grid import WINDOW_S
 from macroviz.gui import require_three_axes
 from macroviz.gui.history import History
 from macroviz.gui.session import Session
-from macroviz.model.file import Model, load_model
+from macroviz.model.file import load_model
+from macroviz.model.scorer import Model
 from macroviz.outputs.journal import is_journal, read_journal
 
 

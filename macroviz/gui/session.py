@@ -5,8 +5,8 @@ from collections import deque
 from macroviz.audio.meter import Meter
 from macroviz.gui import wording
 from macroviz.gui.history import History, Moment
-from macroviz.model.file import Model
 from macroviz.model.legend import MUSIC, STATES, title
+from macroviz.model.scorer import Model
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.text import clock, time_of_day
 from macroviz.tracking.events import Event

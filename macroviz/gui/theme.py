@@ -35,7 +35,7 @@ QToolButton#icon {{ padding: 6px; }}
 QMenuBar {{ background: {BACKGROUND}; color: {MUTED}; padding: 2px 6px 0 6px; }}
 QMenuBar::item:selected {{ background: {RAISED}; color: {TEXT}; }}
 QTabWidget::pane {{ border: none; }}
-QTabBar::tab {{ background: none; color: {MUTED}; padding: 4px 0; margin: 0 8px 4px 8px; font-size: 12px; }}
+QTabBar::tab {{ background: {PANEL}; color: {MUTED}; padding: 4px 0; margin: 0 8px 4px; font-size: 12px; border: none; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {MUTED}; }}
 QScrollBar:vertical {{ background: {PANEL}; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {OUTLINE}; border-radius: 4px; min-height: 24px; }}

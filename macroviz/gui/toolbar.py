@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
 
-from macroviz.audio.meter import Meter
 from macroviz.gui import theme
 from macroviz.gui.deck import Deck
+from macroviz.gui.session import Session
 
 if TYPE_CHECKING:
     from macroviz.gui.menus import Menus
@@ -51,10 +51,13 @@ class LevelMeter(QWidget):
         self.setFixedSize(130, 24)
         self.level, self.peak, self.clipping = 0.0, 0.0, False
 
-    def show_meter(self, meter: Meter) -> None:
+    def show_meter(self, session: Session) -> None:
+        meter = session.meter
+        # Records and stations are mastered up to full scale, and no knob here could change that.
+        clipping = meter.clipping and not session.is_audible
         level, peak = (round(max(1 + db / _METER_DB, 0), 2) for db in (meter.level_db, meter.peak_db))
-        if (level, peak, meter.clipping) != (self.level, self.peak, self.clipping):
-            self.level, self.peak, self.clipping = level, peak, meter.clipping
+        if (level, peak, clipping) != (self.level, self.peak, self.clipping):
+            self.level, self.peak, self.clipping = level, peak, clipping
             self.update()
 
     def paintEvent(self, event: object) -> None:
@@ -122,7 +125,8 @@ class Toolbar(QWidget):
         self._row.addWidget(self.volume)
         self._row.addWidget(self.meter)
         self._export = self._button("Export ▾", menus.export)
-        self._when_roomy = [radio, self._export, self._button("Full screen", menus.stage)]
+        self._stage = self._button("Full screen", menus.stage)
+        self._when_roomy = [radio, self._export, self._stage]
 
     def refresh(self) -> None:
         deck, session = self._deck, self._deck.session
@@ -133,7 +137,8 @@ class Toolbar(QWidget):
         for widget, visible in shown.items():
             if widget.isHidden() == visible:
                 widget.setVisible(visible)
-        self._export.setEnabled(bool(session))
+        for button in self._export, self._stage:
+            button.setEnabled(bool(session))
         self.volume.setValue(round(deck.volume.level * 100))
         if session:
             self._set_icon(self.play, ("stop" if session.is_live else "pause") if session.playing else "play")

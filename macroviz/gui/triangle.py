@@ -22,6 +22,7 @@ _TRAIL_PIECES = 12
 _FADE_EVERY_S = 0.5
 _DOT_PX, _HALO_PX = 8, 20
 _SMALLEST_ZOOM = 0.1
+_ZOOM_MEMORY_S = 600.0
 
 
 class Triangle(QWidget):
@@ -34,9 +35,9 @@ class Triangle(QWidget):
         self._cloud_opacity = cloud_opacity
         self._trail_s = 20.0
         self._zoomed = False
-        self._moment: Moment | None = None
+        self.moment: Moment | None = None
         self._history: History | None = None
-        self._map = TriangleMap(0, 0, WHOLE)
+        self.map = TriangleMap(0, 0, WHOLE)
         self._backdrop: QPixmap | None = None
         self._cloud_step = self._cloud_until = 0
         self._trail: list[tuple[QPolygonF, QRect, float]] = []
@@ -63,7 +64,7 @@ class Triangle(QWidget):
             self.update(added)
 
     def show_moment(self, moment: Moment) -> None:
-        before, self._moment = self._moment, moment
+        before, self.moment = self.moment, moment
         if before and (before.time_s, before.record, before.word) == (moment.time_s, moment.record, moment.word):
             return
         if not before or before.word != moment.word:
@@ -78,14 +79,14 @@ class Triangle(QWidget):
         weights = moment.history.smoothed(np.array([moment.time_s]))[0]
         self.weights = None if moment.word or np.isnan(weights[0]) else weights
         if self.weights is not None:
-            self._head.append(QPointF(*self._map.points(weights).tolist()))
+            self._head.append(QPointF(*self.map.points(weights).tolist()))
             self.update(self._around_dot())
 
     def _around_dot(self) -> QRect:
         return self._padded(QPolygonF(self._head[-2:]), _HALO_PX) if self._head else QRect()
 
     def _padded(self, points: QPolygonF, pixels: float) -> QRect:
-        margin = pixels * self._map.scale + 2
+        margin = pixels * self.map.scale + 2
         return points.boundingRect().adjusted(-margin, -margin, margin, margin).toAlignedRect()
 
     def _lay_out_trail(self, moment: Moment) -> None:
@@ -94,7 +95,7 @@ class Triangle(QWidget):
             dirty |= box
         step_s = HOP_S * max(1, np.ceil(self._trail_s / HOP_S / _TRAIL_POINTS))
         grid = np.arange(np.ceil((moment.time_s - self._trail_s) / step_s), moment.time_s / step_s) * step_s
-        points = self._map.points(moment.history.smoothed(np.append(grid, moment.time_s)))
+        points = self.map.points(moment.history.smoothed(np.append(grid, moment.time_s)))
         heard = np.isfinite(points[:, 0])
         cuts = {*np.linspace(0, len(points), _TRAIL_PIECES + 1).astype(int), *np.flatnonzero(np.diff(heard)) + 1}
         self._trail = []
@@ -107,8 +108,10 @@ class Triangle(QWidget):
         self.update(dirty)
 
     def _follow(self, history: History) -> None:
-        """Zooms to where the music has been, and holds still until the dot leaves or much room is wasted."""
-        weights = history.records["weights"][:: self._cloud_step]
+        """Zooms to where the music has lately been, and holds still until the dot leaves or much room is wasted."""
+        until_s = self.moment.time_s if self.moment else history.end_s
+        first, stop = history.count_until(until_s - _ZOOM_MEMORY_S), history.count_until(until_s)
+        weights = history.records["weights"][first - first % 10 : stop : 10]
         places = weights[np.isfinite(weights[:, 0])] @ CORNERS
         if not len(places):
             return
@@ -116,7 +119,7 @@ class Triangle(QWidget):
         if self.weights is not None:
             low, high = np.minimum(low, self.weights @ CORNERS), np.maximum(high, self.weights @ CORNERS)
         side = max(_SMALLEST_ZOOM, 1.25 * (high - low)[0], 1.25 * (high - low)[1] / HEIGHT)
-        view = self._map.view
+        view = self.map.view
         if view.contains(QPointF(*low)) and view.contains(QPointF(*high)) and view.width() < 1.4 * side:
             return
         x, y = (low + high) / 2
@@ -125,13 +128,13 @@ class Triangle(QWidget):
             self._set_view(wanted)
 
     def _set_view(self, view: QRectF) -> None:
-        self._map = TriangleMap(self.width(), self.height(), view)
+        self.map = TriangleMap(self.width(), self.height(), view)
         self._start_over()
 
     def _start_over(self) -> None:
         self._backdrop, self._trail_at_s = None, -np.inf
-        if self._moment:
-            self._move(self._moment)
+        if self.moment:
+            self._move(self.moment)
         self.update()
 
     def _draw_backdrop(self, history: History) -> QPixmap:
@@ -140,30 +143,30 @@ class Triangle(QWidget):
         backdrop.fill(theme.BACKGROUND)
         with QPainter(backdrop) as painter:
             theme.draw_panel(painter, self.rect())
-            self._map.draw_ground(painter)
+            self.map.draw_ground(painter)
         self._cloud_until = 0
         self._draw_cloud(backdrop, history)
         with QPainter(backdrop) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._map.draw_names(painter, history.legend)
+            self.map.draw_names(painter, history.legend)
         return backdrop
 
     def _draw_cloud(self, backdrop: QPixmap, history: History) -> QRect | None:
         """Adds the points that are new, and returns where."""
         weights = history.records["weights"][self._cloud_until :: self._cloud_step]
         self._cloud_until += len(weights) * self._cloud_step
-        points = polygon(self._map.points(weights[np.isfinite(weights[:, 0])]))
+        points = polygon(self.map.points(weights[np.isfinite(weights[:, 0])]))
         if points.isEmpty():
             return None
         with QPainter(backdrop) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(self._cloud_opacity)
-            painter.setPen(QPen(self._map.brush, 3.5 * self._map.scale, c=Qt.PenCapStyle.RoundCap))
+            painter.setPen(QPen(self.map.brush, 3.5 * self.map.scale, c=Qt.PenCapStyle.RoundCap))
             painter.drawPoints(points)
         return self._padded(points, 3)
 
     def resizeEvent(self, event: object) -> None:
-        self._set_view(self._map.view)
+        self._set_view(self.map.view)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -177,22 +180,22 @@ class Triangle(QWidget):
             self._paint_trail(painter, event.rect())
             if self.weights is not None:
                 self._paint_dot(painter, self._head[-1], theme.tint(self.weights))
-            elif self._moment and self._moment.word:
-                self._paint_word(painter, self._moment.word)
+            elif self.moment and self.moment.word:
+                self._paint_word(painter, self.moment.word)
 
     def _paint_trail(self, painter: QPainter, dirty: QRect) -> None:
         if not self._trail_s:
             return
-        pen = QPen(self._map.brush, 1, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.BevelJoin)
+        pen = QPen(self.map.brush, 1, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.BevelJoin)
         for line, box, youth in [*self._trail, (QPolygonF(self._head), dirty, 1.0)]:
             if box.intersects(dirty):
-                pen.setWidthF((1.2 + 2.4 * youth) * self._map.scale)
+                pen.setWidthF((1.2 + 2.4 * youth) * self.map.scale)
                 painter.setPen(pen)
                 painter.setOpacity(0.08 + 0.92 * youth**1.5)
                 painter.drawPolyline(line)
 
     def _paint_dot(self, painter: QPainter, centre: QPointF, color: QColor) -> None:
-        unit = self._map.scale
+        unit = self.map.scale
         painter.setBrush(color)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setOpacity(0.16)
@@ -206,12 +209,12 @@ class Triangle(QWidget):
         painter.setOpacity(0.66)
         theme.draw_panel(painter, self.rect())
         painter.setOpacity(1)
-        theme.draw_text(painter, QRectF(self.rect()), word, 34 * self._map.scale, theme.TEXT, theme.CENTER, bold=True)
+        theme.draw_text(painter, QRectF(self.rect()), word, 34 * self.map.scale, theme.TEXT, theme.CENTER, bold=True)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._history:
             legend = self._history.legend
-            nearest = int(np.hypot(*(self._map.points(np.eye(3)) - [event.x(), event.y()]).T).argmin())
+            nearest = int(np.hypot(*(self.map.points(np.eye(3)) - [event.x(), event.y()]).T).argmin())
             text = theme.tooltip(title(legend.axes[nearest]), wording.corner_sentence(legend, nearest))
             QToolTip.showText(event.globalPos(), text, self)
             return True

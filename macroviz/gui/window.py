@@ -56,7 +56,7 @@ class Window(QMainWindow):
             _Chore(self.dashboard.show_timeline, 0.5),
             _Chore(self.dashboard.show_lists, 0.5),
             _Chore(self._show_controls, 0.25),
-            _Chore(lambda session: self.toolbar.meter.show_meter(session.meter), 0.1),
+            _Chore(self.toolbar.meter.show_meter, 0.1),
             _Chore(self.dashboard.show_now, 0.16),
         ]
         self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -138,7 +138,9 @@ class Window(QMainWindow):
         session = self.deck.session
         self.welcome.setVisible(not session)
         self.dashboard.setVisible(bool(session))
-        if not session:
+        if session:
+            self.dashboard.setFocus()
+        else:
             self.welcome.show_legend(self.deck.model.legend)
             self.setWindowTitle("macroviz")
         self.menus.refresh()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from macroviz.outputs.text import csv_cell
-from macroviz.tracking.readings import _DECIMALS, Readings
+from macroviz.tracking.readings import Readings
 
 Cells = NDArray[np.uint8]
 _CELLS_AT_ONCE = 60_000
@@ -42,7 +42,7 @@ def _rows(
             if column.dtype.kind == "U":
                 pieces.append(_words(column.tolist(), quote, empty))
             else:
-                pieces.append(_numbers(column, _DECIMALS.get(name, 6 if name in part.features else 5), empty))
+                pieces.append(_numbers(column, part.decimals(name), empty))
         yield np.hstack([*pieces, _repeated(end, len(part))]).tobytes().replace(b"\0", b"")
 
 

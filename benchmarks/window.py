@@ -1,0 +1,337 @@
+"""The window's figures: `python benchmarks/window.py [LONG_MIX]`.
+
+Each function measures in a fresh process, on a display and a sound card of its own (Xvfb and PulseAudio), and returns
+its figures by name. Without LONG_MIX, two hours of the demo are encoded as MP3.
+"""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from sounds import ffmpeg, load, save, tone
+from virtual_card import RATE, VirtualCard
+
+from macroviz import Readings, analyze
+from macroviz.audio.sources import DEMO, Device
+
+Figures = dict[str, float]
+
+_UNTIL_PAINTED = """
+import os, macroviz.cli, macroviz.gui.launch as launch
+def painted(window):
+    while not window.windowHandle().isExposed():
+        launch.application().processEvents()
+    launch.application().processEvents()
+    os._exit(0)
+launch.run = painted
+macroviz.cli.main()
+"""
+
+
+def launch_times() -> Figures:
+    """From the command to the painted window. On the first run nothing is byte-compiled, not even Python's library."""
+    with _desk() as folder:
+        times = []
+        for _ in range(6):
+            began = time.perf_counter()
+            environment = os.environ | {"PYTHONPYCACHEPREFIX": str(folder / "compiled"), "PYTHONDONTWRITEBYTECODE": ""}
+            subprocess.run([sys.executable, "-c", _UNTIL_PAINTED], env=environment, check=True)
+            times.append(time.perf_counter() - began)
+    return {"launch_first_s": times[0], "launch_s": float(np.median(times[1:]))}
+
+
+def frame_times(hours: float = 8, seconds: float = 20) -> Figures:
+    """A frame's update, painting and flush at 1280x800, listening live after `hours` of history."""
+    return _measure(_frame_times, hours, seconds)
+
+
+def cpu_shares(seconds: float = 20) -> Figures:
+    """Percent of one core on live input, with the recorder's process and the journal, shown and minimised."""
+    return _measure(_cpu_shares, seconds)
+
+
+def opening_times(mix: Path | None = None) -> Figures:
+    """From choosing a long mix to its sound and dot, from a far seek to the dot, and until the timeline is full."""
+    return _measure(_opening_times, mix)
+
+
+def export_times(hours: float = 8) -> Figures:
+    """Reopening a journal of this length in the window, and each export of it."""
+    return _measure(_export_times, hours)
+
+
+def history_growth(hours: float = 24) -> Figures:
+    """Memory gained while these hours of readings reach the window and its journal; frame times before and after."""
+    return _measure(_history_growth, hours)
+
+
+def dropped_samples(seconds: float = 1200) -> Figures:
+    """What the window misses of the virtual microphone in real time, by its gaps and by its count of readings."""
+    return _measure(_dropped_samples, seconds)
+
+
+def playback_dropouts(seconds: float = 15) -> Figures:
+    """Breaks in a tone at the speaker while the window is resized without pause and the file is being analysed."""
+    return _measure(_playback_dropouts, seconds)
+
+
+@contextmanager
+def _desk() -> Iterator[Path]:
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp", "-noreset"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+    ):
+        environment = {"DISPLAY": f":{server.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
+        environment |= {"XDG_DATA_HOME": folder, "XDG_CONFIG_HOME": folder, "OPENBLAS_NUM_THREADS": "1"}
+        try:
+            with mock.patch.dict(os.environ, environment):
+                yield Path(folder)
+        finally:
+            server.terminate()
+
+
+def _measure(measure: Callable[..., Figures], *arguments: object) -> Figures:
+    with _desk() as folder, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(_in_window, measure, folder, arguments).result()
+
+
+def _in_window(measure: Callable[..., Figures], folder: Path, arguments: tuple) -> Figures:
+    from macroviz.gui.launch import open_window
+
+    with VirtualCard() as card:
+        os.environ.update(card.environment)
+        window = open_window()
+        _run(lambda: window.dashboard.timeline)
+        try:
+            return measure(window, card, folder, *arguments)
+        finally:
+            window.close()
+
+
+def _run(until: Callable[[], object] | float) -> float:
+    """Runs the window until the condition holds, or for so many seconds. Returns how long that took."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    began, loop, timer = time.perf_counter(), QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: (not callable(until) or until()) and loop.quit())
+    timer.start(5 if callable(until) else round(until * 1000))
+    loop.exec()
+    timer.stop()
+    return time.perf_counter() - began
+
+
+def _minutes(hours: float) -> Iterator[Readings]:
+    """The demo's readings and events over and over: a change every 20 s, far more than in a real night."""
+    demo = analyze(DEMO)
+    length_s = round(len(demo) / 10, 1)
+    for turn in range(round(hours * 3600 / length_s)):
+        records, shift_s = demo.records.copy(), turn * length_s
+        records["time"] += shift_s
+        records["since"] += shift_s
+        events = (replace(e, time=e.time + shift_s, began=(e.began or e.time) + shift_s) for e in demo.events)
+        yield Readings(demo.legend, records, tuple(events))
+
+
+def _listen(window, card: VirtualCard, seconds: float, *, after_hours: float = 0):
+    """A live session on the microphone, into which the demo plays."""
+    card.play(np.tile(load(DEMO), (int(seconds / 56) + 2, 1)))
+    window.deck.open([Device()])
+    _run(lambda: window.deck.session and window.deck.session.started_at)
+    session = window.deck.session
+    if after_hours:
+        session.toggle()
+        for readings in _minutes(after_hours):
+            session.history.extend(readings)
+        session.started_at = time.time() - session.history.end_s
+        session.toggle()
+    _run(lambda: window.dashboard.triangle.weights is not None)
+    return session
+
+
+def _timed_frames(window, seconds: float) -> np.ndarray:
+    from PySide6.QtCore import QCoreApplication
+
+    times = []
+
+    def frame() -> None:
+        began = time.perf_counter()
+        window.frame()
+        for _ in range(2):  # The timeline's scene asks for its repaint through an event of its own.
+            QCoreApplication.sendPostedEvents()
+        times.append(1000 * (time.perf_counter() - began))
+
+    window.timer.timeout.disconnect()
+    window.timer.timeout.connect(frame)
+    _run(seconds)
+    return np.array(times)
+
+
+def _frame_times(window, card: VirtualCard, folder: Path, hours: float, seconds: float) -> Figures:
+    _listen(window, card, seconds + 25, after_hours=hours)
+    _run(20)  # Until the trail has its full length.
+    times = _timed_frames(window, seconds)
+    return {
+        "frame_median_ms": np.median(times),
+        "frame_p95_ms": np.percentile(times, 95),
+        "frame_worst_ms": times.max(),
+        "frames_per_s": len(times) / seconds,
+    }
+
+
+def _cpu_s() -> float:
+    """Of this process and its recorder."""
+    total = time.process_time()
+    for child in (pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()):
+        if b"macroviz.audio" in Path(f"/proc/{child}/cmdline").read_bytes():
+            fields = Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()
+            total += (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return total
+
+
+def _cpu_shares(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
+    _listen(window, card, 2 * seconds + 25)
+    _run(20)
+    figures = {}
+    for name in "cpu_percent", "cpu_minimised_percent":
+        before_s = _cpu_s()
+        elapsed_s = _run(seconds)
+        figures[name] = 100 * (_cpu_s() - before_s) / elapsed_s
+        window.showMinimized()
+    return figures
+
+
+def _two_hours(short: Path, folder: Path) -> Path:
+    ffmpeg("-i", short, "-b:a", "192k", "-ar", 44_100, folder / "once.mp3")
+    ffmpeg("-stream_loop", -1, "-i", folder / "once.mp3", "-t", 7200, "-c", "copy", folder / "mix.mp3")
+    return folder / "mix.mp3"
+
+
+def _opening_times(window, card: VirtualCard, folder: Path, mix: Path | None) -> Figures:
+    mix, deck, triangle = mix or _two_hours(DEMO, folder), window.deck, window.dashboard.triangle
+    with card.hearing() as heard:
+        deck.open_named([mix])
+        open_s = _run(lambda: triangle.weights is not None and heard()[-2400:].any())
+    window.seek(0.9 * deck.session.length_s)
+    seek_s = _run(lambda: triangle.moment.record is not None)
+    return {
+        "open_s": open_s,
+        "far_seek_s": seek_s,
+        "timeline_full_s": open_s + seek_s + _run(lambda: not deck.session.analysing),
+    }
+
+
+def _export_times(window, card: VirtualCard, folder: Path, hours: float) -> Figures:
+    from macroviz.gui.dialogs import EXPORTS
+    from macroviz.outputs import journal
+
+    night, path = Readings.concatenate(list(_minutes(hours))), folder / "night.mvj"
+    with journal.JournalWriter(path, night.legend, source="Night", started_at=1.8e9, on_trouble=print) as writer:
+        writer.write(Readings.empty(night.legend, night.events))
+        with mock.patch.object(journal, "FLUSH_S", 0), mock.patch("os.fsync"):
+            for first in range(0, len(night), 10):  # A chunk for each second, as in a real journal.
+                writer.write(Readings(night.legend, night.records[first : first + 10]))
+                while writer._waiting:
+                    time.sleep(0)
+    window.deck.open([path])
+    figures = {
+        "journal_reopen_s": _run(lambda: window.deck.session),
+        "journal_mb_per_hour": path.stat().st_size / 1e6 / hours,
+    }
+    for form in EXPORTS:
+        began = time.perf_counter()
+        window.deck.export(window.deck.session, folder / form, form)
+        _run((folder / form).exists)
+        figures[f"export_{form}_s"] = time.perf_counter() - began
+    return figures
+
+
+def _resident_mb() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Figures:
+    from PySide6.QtCore import QCoreApplication
+
+    session = _listen(window, card, 30)
+    before_ms = _timed_frames(window, 10)
+    session.toggle()
+    session.poll()
+    session.history = type(session.history)(session.history.legend)
+    minutes = _minutes(hours)
+    session._heard(next(minutes))
+    before_mb = _resident_mb()
+    for readings in minutes:
+        session._heard(readings)
+        session.poll()
+        session.listener._analysed_s = session.history.end_s
+        window.refresh()
+        QCoreApplication.processEvents()
+    card.kill()
+    card.start()
+    card.play(load(DEMO))
+    session.toggle()
+    _run(4)
+    after_ms = _timed_frames(window, 10)
+    return {
+        "growth_mb": _resident_mb() - before_mb,
+        "frame_p95_before_ms": np.percentile(before_ms, 95),
+        "frame_p95_after_ms": np.percentile(after_ms, 95),
+    }
+
+
+def _dropped_samples(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
+    session, music = _listen(window, card, 0), load(DEMO)
+    first, elapsed_s = len(session.history.times), _run(min(seconds, 105))
+    while elapsed_s < seconds:
+        card.play(music)
+        elapsed_s += _run(min(seconds - elapsed_s, 56))
+    session.poll()
+    times = session.history.times[first - 1 :]
+    return {
+        "dropped_samples": round((times[-1] - times[0]) * 10 - (len(times) - 1)) * RATE // 10,
+        "gaps": sum(event.status in ("gap", "lost") for event in session.history.events),
+        "readings_behind_clock_s": elapsed_s - (len(times) - 1) / 10,
+    }
+
+
+def _playback_dropouts(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
+    save(folder / "minute.flac", tone(440, 60))
+    ffmpeg("-stream_loop", 59, "-i", folder / "minute.flac", "-compression_level", 0, folder / "hour.flac")
+    deck, began = window.deck, time.monotonic()
+
+    def busy() -> bool:
+        now = time.monotonic()
+        window.resize(round(1300 + 450 * np.sin(5 * now)), round(780 + 250 * np.cos(3 * now)))
+        if deck.session and not deck.session.analysing:
+            deck.set_tempo_range(None)  # Analyses it again.
+        return now > began + seconds
+
+    with card.hearing() as heard:
+        deck.open([folder / "hour.flac"])
+        _run(busy)
+        wave = np.trim_zeros(heard()[:, 0], "f")[RATE // 2 :]
+    # Each sample of a pure tone follows from the two before it, and none of its cycles is silent.
+    breaks = np.abs(wave[2:] - 2 * np.cos(2 * np.pi * 440 / RATE) * wave[1:-1] + wave[:-2]) > 0.005
+    return {"dropouts": len(np.unique(np.flatnonzero(breaks) // (RATE // 100))), "heard_s": len(wave) / RATE}
+
+
+if __name__ == "__main__":
+    given = Path(sys.argv[1]) if sys.argv[1:] else None
+    measures = launch_times, frame_times, cpu_shares, lambda: opening_times(given), export_times, history_growth
+    for measure in *measures, playback_dropouts, lambda: dropped_samples(60):
+        for name, figure in measure().items():
+            print(f"{name:28}{figure:10.3f}", flush=True)
