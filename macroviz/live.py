@@ -13,7 +13,7 @@ from macroviz.audio.sources import Radio, Source
 from macroviz.audio.speaker import Volume
 from macroviz.errors import AudioError, MacrovizError
 from macroviz.features.grid import HOP_S, WINDOW_S
-from macroviz.model.file import Model
+from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings

@@ -1,6 +1,5 @@
 """Reading audio files, whole or damaged."""
 
-import mmap
 import os
 import stat
 from collections.abc import Generator, Iterator
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Self
 
 import av
-import numpy as np
 from av.container import InputContainer
 
 from macroviz.audio.pcm import (
@@ -25,6 +23,7 @@ from macroviz.audio.pcm import (
     read_tags,
     to_block,
 )
+from macroviz.audio.salvage import JITTER_S, MAX_FILL_S, find_bytes, in_time, salvaged_frames
 from macroviz.errors import AudioError
 
 AUDIO_SUFFIXES = frozenset(
@@ -32,16 +31,13 @@ AUDIO_SUFFIXES = frozenset(
     for suffix in "3gp aac ac3 aif aifc aiff alac amr ape au avi caf dff dsf flac flv m4a m4b m4v mka mkv mov mp2 mp3 "  # noqa: SIM905
     "mp4 mpc mpeg mpg oga ogg ogv opus tta w64 wav wave webm wma wmv wv".split()
 )
-MAX_FILL_S = 600.0  # Of silence in all, so that corrupt timestamps cannot make a small file endless.
 _OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
 
 _BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
 _PREROLL_S = 0.5  # Decoders need some packets before their output is right.
-_JITTER_S = 0.1  # Timestamps of sound files stray by less.
 _MAX_READ_ERRORS = 100
 _EXACT_SEEKING = ("aac", "aiff", "flac", "mov", "mp3", "wav")
 _UNTIMED = ("aac", "mp3")  # Bare frames: FFmpeg counts them to tell the time, and guesses the duration.
-_TAG_MARKS = (b"ID3", b"TAG")
 
 
 def find_audio(folder: Path) -> list[Path]:
@@ -65,13 +61,14 @@ class AudioFile:
         except AudioError:
             self.close()
             raise
-        self.sample_rate: int = stream.sample_rate
-        self.channels: int = stream.channels
+        self.sample_rate: int = stream.codec_context.sample_rate
+        self.channels: int = stream.codec_context.channels
         self.duration_s = self._container.duration / av.time_base if self._container.duration else None
         self._format = self._container.format.name.partition(",")[0]
         self._stream_index = stream.index
-        self._origin_s = float((stream.start_time or 0) * (stream.time_base or 0))
         self._declared_s = float((stream.duration or 0) * (stream.time_base or 0))
+        if len(self._container.streams) == 1:
+            self._declared_s = self._declared_s or self.duration_s or 0.0
         self._raw_tags = dict(stream.metadata), dict(self._container.metadata)
         self._block_frames = min(_BLOCK_SAMPLES // self.channels, 3 * self.sample_rate)
         self._unread = True
@@ -147,6 +144,7 @@ class AudioFile:
                 sink := graph.add("abuffersink"),
             ).configure()
             frame = sink.pull()
+            origin_s = frame.time or 0.0
             while isinstance(frame, av.AudioFrame) and frame.sample_rate == self.sample_rate:
                 block = to_block(frame)
                 if block.shape[1] != self.channels or not is_sound(block):
@@ -156,7 +154,7 @@ class AudioFile:
                 except EOFError:
                     yield block
                     return position + len(block), True
-                if abs((frame.time or 0) - self._origin_s - (position + len(block)) / self.sample_rate) > _JITTER_S:
+                if abs((frame.time or 0) - origin_s - (position + len(block)) / self.sample_rate) > JITTER_S:
                     break
                 position += len(block)
                 yield block
@@ -164,76 +162,38 @@ class AudioFile:
 
     def _read_with_care(self, start_s: float) -> Iterator[Block]:
         """Packet by packet, keeping each frame at its time."""
-        gatherer = Gatherer(self.sample_rate, self.channels, block_s=self._block_frames / self.sample_rate)
         sought = self._seek(start_s - _PREROLL_S)
-        frames = self._frames()
+        frames = salvaged_frames(self._packets(), self.path if self._format in _UNTIMED else None)
         if (first := next(frames, None)) is None:
             return
         begins_s = (first[0].time or 0) - self._origin_s if sought else 0.0
         skip = round((start_s - begins_s) * self.sample_rate)
-        yield from self._silence(min(begins_s - start_s, MAX_FILL_S))
-        for block in self._without_holes(chain([first], frames), gatherer):
+        gatherer = Gatherer(self.sample_rate, self.channels, block_s=self._block_frames / self.sample_rate)
+        yield from gatherer.silence(min(begins_s - start_s, MAX_FILL_S))
+        for block in in_time(chain([first], frames), gatherer, self._note):
             if len(block) > skip:
                 yield block[max(skip, 0) :]
             skip -= len(block)
-        if gatherer.was_mended:
-            self._note("damaged: samples that were not sound were silenced")
+
+    @cached_property
+    def _origin_s(self) -> float:
+        """The timestamp of the first sample, which is not always the start that the file declares."""
+        with self._open() as container:
+            first = next(salvaged_frames(container.demux(container.streams[self._stream_index]), None), None)
+        return (first[0].time or 0.0) if first else 0.0
 
     def _seek(self, time_s: float) -> bool:
         """Go to `time_s` or earlier. False if that is the very beginning."""
+        unread, self._unread = self._unread, False
         if time_s > 0:
-            self._unread = False
             stream = self._container.streams[self._stream_index]
-            with suppress(av.FFmpegError):
+            with suppress(av.FFmpegError, OverflowError):
                 self._container.seek(int((self._origin_s + time_s) / (stream.time_base or 1)), stream=stream)
                 return True
-        if not self._unread:
+        if not unread:
             self.close()
             self._container = self._open()
-        self._unread = False
         return False
-
-    def _without_holes(self, frames: Iterator[tuple[av.AudioFrame, float | None]], into: Gatherer) -> Iterator[Block]:
-        due_s, filled_s = None, 0.0
-        for frame, lost_s in frames:
-            time_s = frame.time
-            late_s = 0.0 if time_s is None or due_s is None else time_s - due_s
-            if lost_s is not None or late_s > _JITTER_S:
-                self._note("damaged: what could not be read counts as silence")
-                hole_s = max(late_s, lost_s or 0.0)
-                if filled_s + hole_s <= MAX_FILL_S:
-                    filled_s += hole_s
-                    yield from into.flush()
-                    yield from self._silence(hole_s)
-            if time_s is not None:
-                due_s = time_s + frame.samples / frame.sample_rate
-            yield from into.add(frame)
-        yield from into.flush()
-
-    def _silence(self, seconds: float) -> Iterator[Block]:
-        for left in range(round(seconds * self.sample_rate), 0, -self._block_frames):
-            yield np.zeros((min(left, self._block_frames), self.channels), np.float32)
-
-    def _frames(self) -> Iterator[tuple[av.AudioFrame, float | None]]:
-        """Each frame, with None unless packets failed just before it: then the seconds that their size suggests."""
-        lost_bytes: int | None = None
-        good_bytes, good_s = 0, 0.0
-        for packet in self._packets():
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                # Files that were joined end to end have tags in the middle, which take no time.
-                if not bytes(packet).startswith(_TAG_MARKS):
-                    lost_bytes = (lost_bytes or 0) + packet.size
-                continue
-            good_bytes += packet.size
-            for frame in frames:
-                good_s += frame.samples / frame.sample_rate
-                if lost_bytes is None:
-                    yield frame, None
-                else:
-                    yield frame, lost_bytes * good_s / max(good_bytes, 1) if self._format in _UNTIMED else 0.0
-                    lost_bytes = None
 
     def _packets(self) -> Iterator[av.Packet]:
         errors = offset = 0
@@ -245,9 +205,7 @@ class AudioFile:
                     yield packet
                 return
             except av.error.PatchWelcomeError:  # FFmpeg cannot follow a chained Ogg to another rate or codec.
-                with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                    offset = data.find(_OGG_START, offset + 1)
-                if offset < 0:
+                if (offset := find_bytes(self.path, _OGG_START, offset + 1)) < 0:
                     break
                 self.close()
                 self._container = self._open(offset=offset)

@@ -56,3 +56,5 @@ class Feed:
             self._fill()
         except AudioError as error:
             self.error = error
+        except Exception as error:  # A night of listening must outlast whatever one odd stream does to a library.
+            self.error = AudioError(f"{self.name}: cannot be read ({type(error).__name__})")

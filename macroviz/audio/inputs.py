@@ -23,7 +23,7 @@ class Input:
     channels: int
     sample_rate: int
     default: bool = False
-    index: int = -1  # PortAudio's or the sound server's, and good for this process only.
+    index: int | None = None  # PortAudio's or the sound server's, and good for this process only.
     channel_map: tuple[int, ...] = ()  # Only the sound server's inputs have one.
 
 

@@ -39,7 +39,7 @@ def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
     stream = container.streams.best("audio")
     if not isinstance(stream, av.AudioStream) or not stream.codec_context or not stream.codec_context.sample_rate:
         raise AudioError(f"{name}: has no sound that can be decoded")
-    check_format(name, stream.sample_rate, stream.channels)
+    check_format(name, stream.codec_context.sample_rate, stream.codec_context.channels)
     stream.codec_context.thread_count = 1
     return stream
 
@@ -110,6 +110,11 @@ class Gatherer:
         if self._resampler:
             yield self._resampler.resample_chunk(np.empty((0, self.channels), np.float32), last=True)
         self._fifo, self._resampler = av.AudioFifo(), None
+
+    def silence(self, seconds: float) -> Iterator[Block]:
+        yield from self.flush()
+        for left in range(round(seconds * self.sample_rate), 0, -self._size):
+            yield np.zeros((min(left, self._size), self.channels), np.float32)
 
     def _drain(self) -> Iterator[Block]:
         if (frame := self._fifo.read()) is None:

@@ -1,6 +1,7 @@
 """Internet radio: from an address, through its playlists, to decoded sound and titles."""
 
 import re
+from codecs import BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -31,9 +32,11 @@ _AHEAD_S = 30.0
 _CUSHION_S = 1.0
 _BLOCK_S = 0.25
 _MAX_BAD_PACKETS = 200
-_PROBING = {"protocol_whitelist": "none", "probesize": "65536", "analyzeduration": "300000"}
+# Left to itself, FFmpeg listens for many seconds before it is sure of a stream that it joined in mid-frame.
+_PROBING = {"protocol_whitelist": "none", "formatprobesize": "8192", "analyzeduration": "300000"}
 _SNIFF_BYTES = 256
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
+_TEXT = re.compile(rb"[\n<]|://")
 _WEB_PAGE = (
     "this is a web page, not a stream. Look on it for a link such as 'Listen in your player' or one that ends in "
     ".m3u, .pls, .m3u8 or .mp3, or find the station at radio-browser.info, and use that address"
@@ -117,7 +120,8 @@ class RadioFeed(PlayedFeed):
         try:
             with open_container(reader, options=_PROBING, buffer_size=4096) as container:
                 stream = audio_stream(container, self.source.name)
-                self._gatherer = self._gatherer or Gatherer(stream.sample_rate, stream.channels, block_s=_BLOCK_S)
+                codec = stream.codec_context
+                self._gatherer = self._gatherer or Gatherer(codec.sample_rate, codec.channels, block_s=_BLOCK_S)
                 if title := song_title(read_tags(stream.metadata, container.metadata)):
                     self._announce(title)
                 bad_packets = 0
@@ -139,4 +143,5 @@ def _is_text(head: bytes, response: Response) -> bool:
     """Servers label playlists and streams carelessly, so the bytes decide. Encoded silence can look like text."""
     if "icy-metaint" in response.headers:
         return False
-    return head.startswith(b"\xff\xfe") or not (_BINARY.search(head) or b"\xff" in head)
+    has_lines = len(head) < _SNIFF_BYTES or _TEXT.search(head)
+    return head.startswith(BOM_UTF16_LE) or bool(has_lines and not _BINARY.search(head))

@@ -53,7 +53,7 @@ def _record(server: Any, *, name: str | None, exact: bool) -> NoReturn:
     chosen = find_output(server) if name is None else find_input(server, name, exact=exact)
     if server and chosen.channel_map:
         threading.Thread(target=_watch, args=(server, chosen, name is None), daemon=True).start()
-    index = None if name is None else _portaudio_index(chosen)
+    index = _portaudio_index(chosen)
     blocks = _from_soundcard(chosen) if index is None else _from_portaudio(chosen, index)
     first = next(blocks)
     _send(json.dumps(asdict(chosen)).encode() + b"\n")
@@ -63,7 +63,7 @@ def _record(server: Any, *, name: str | None, exact: bool) -> NoReturn:
 
 
 def _portaudio_index(chosen: Input) -> int | None:
-    """None for the sound server's inputs that PortAudio cannot reach, or whose channels it would remix."""
+    """None for inputs that PortAudio cannot reach, or whose channels the sound server would remix for it."""
     if not chosen.channel_map:
         return chosen.index
     if chosen.channel_map in ((0,), (1, 2)):

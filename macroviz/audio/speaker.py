@@ -147,7 +147,8 @@ class Speaker:
     def _feed(self, stream: Any, volume: Volume) -> None:
         resampler = soxr.ResampleStream(self.sample_rate, stream.samplerate, stream.channels)
         mix = _downmix(self._channels, stream.channels)
-        step, held = round(_WRITE_S * self.sample_rate), round(stream.latency * self.sample_rate)
+        step = round(_WRITE_S * self.sample_rate)
+        held = round((stream.latency + stream.blocksize / stream.samplerate) * self.sample_rate)
         cursor, gain = 0, volume.gain
         while not self._closed.is_set():
             self._alive_at, self._trouble = time.monotonic(), ""

@@ -8,9 +8,9 @@ _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 def as_text(data: bytes) -> str:
     """None of these sources says how it is encoded."""
-    from charset_normalizer import from_bytes  # Slow to import, and most files never need it.
+    from bs4.dammit import UnicodeDammit  # Slow to import, and most files never need it.
 
-    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=100).best() or "")
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def one_line(text: str) -> str:

@@ -51,7 +51,7 @@ class Response(http.client.HTTPResponse):
         return one_line(as_text(self.headers.get(name, "").encode("latin-1")))
 
     def _read_status(self) -> tuple[str, int, str]:
-        if self.peek(3)[:3] == b"ICY":  # Old Shoutcast servers say this in place of HTTP/1.0.
+        if self.fp.peek(3)[:3] == b"ICY":  # Old Shoutcast servers say this in place of HTTP/1.0.
             return "HTTP/1.0", int(self.fp.readline(256)[4:7]), ""
         return super()._read_status()  # type: ignore[misc]
 

@@ -18,7 +18,8 @@ from macroviz.cli.options import model_option, tempo_range_option
 from macroviz.cli.sources import source_options
 from macroviz.features.grid import HOP_S
 from macroviz.live import Listener
-from macroviz.model.file import Model, load_model
+from macroviz.model.file import load_model
+from macroviz.model.scorer import Model
 from macroviz.outputs import jsonl
 from macroviz.outputs.journal import JournalWriter
 from macroviz.outputs.osc import OscSender

@@ -1,0 +1,199 @@
+"""Files as people have them, whole or damaged."""
+
+import os
+import wave
+
+import numpy as np
+import pytest
+from sounds import ffmpeg, save, sweep, sweep_time_s, tone
+
+from macroviz.audio.decode import AudioFile, find_audio
+from macroviz.errors import AudioError
+
+FORMS = {
+    "cbr.mp3": ("-b:a", "128k"),
+    "vbr-no-header.mp3": ("-q:a", "4", "-write_xing", "0"),
+    "aac.m4a": (),
+    "alac.m4a": ("-c:a", "alac"),
+    "bare.aac": (),
+    "a.flac": (),
+    "a.wav": (),
+    "a.aiff": (),
+    "vorbis.ogg": (),
+    "a.opus": (),
+    "a.wma": (),
+    "a.mka": ("-c:a", "flac"),
+}
+
+
+@pytest.fixture(scope="module")
+def sweeps(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweeps")
+    return {name: save(folder / name, sweep(12), *options) for name, options in FORMS.items()}
+
+
+def read(path, start_s=0.0):
+    with AudioFile(path) as file:
+        blocks = list(file.blocks(start_s=start_s))
+        assert all(block.dtype == np.float32 and block.shape[1] == file.channels for block in blocks)
+        return np.concatenate(blocks), file
+
+
+def time_at(samples, seconds, rate=48_000):
+    return sweep_time_s(samples[round((seconds - 0.1) * rate) : round((seconds + 0.1) * rate)], rate=rate)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_is_read_whole_and_seeks_truly(sweeps, name):
+    samples, file = read(sweeps[name])
+    assert (file.sample_rate, file.channels, file.notices) == (48_000, 2, [])
+    assert len(samples) / 48_000 == pytest.approx(12, abs=0.1)
+    assert time_at(samples, 11) == pytest.approx(11, abs=0.06)
+    for start_s in 0.2, 7.3:
+        rest, _ = read(sweeps[name], start_s)
+        assert time_at(rest, 0.1) == pytest.approx(time_at(samples, start_s + 0.1), abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "vbr-no-header.mp3", "alac.m4a", "a.flac", "a.wav"])
+def test_one_open_file_seeks_back_and_forth_to_the_sample(sweeps, name):
+    whole, _ = read(sweeps[name])
+    with AudioFile(sweeps[name]) as file:
+        for start in 400_001, 77, 0, 123_456:
+            block = next(file.blocks(start_s=start / 48_000))
+            np.testing.assert_allclose(block, whole[start : start + len(block)], atol=1e-4)
+        assert list(file.blocks(start_s=100)) == []
+        assert file.notices == []
+
+
+@pytest.mark.parametrize("codec", ["u8", "s16le", "s24le", "s32le", "f32le", "f64le"])
+def test_every_wav_depth_has_the_same_scale(tmp_path, codec):
+    samples, _ = read(save(tmp_path / "a.wav", tone(440, 0.5), "-c:a", f"pcm_{codec}"))
+    np.testing.assert_allclose(samples, tone(440, 0.5), atol=1e-2 if codec == "u8" else 1e-4)
+
+
+@pytest.mark.parametrize(("name", "channels"), [("a.wav", 1), ("a.wav", 16), ("a.flac", 8), ("a.wv", 8), ("a.wv", 6)])
+@pytest.mark.parametrize("start_s", [0, 0.1])
+def test_all_channels_are_delivered_in_order(tmp_path, name, channels, start_s):
+    signal = tone(440, 0.5)[:, :1] * np.linspace(1, 0.1, channels)
+    samples, _ = read(save(tmp_path / name, signal), start_s)
+    np.testing.assert_allclose(samples, signal[round(start_s * 48_000) :], atol=1e-4)
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "aac", "ogg"])
+@pytest.mark.parametrize("change", [(), ("-ar", 32_000), ("-ar", 44_100, "-ac", 1)])
+def test_files_joined_end_to_end_keep_pitch_and_time(tmp_path, suffix, change):
+    first = save(tmp_path / f"1.{suffix}", sweep(8)[:192_000]).read_bytes()
+    second = save(tmp_path / f"2.{suffix}", sweep(8)[192_000:], *change).read_bytes()
+    (joined := tmp_path / f"joined.{suffix}").write_bytes(first + second)
+    samples, file = read(joined)
+    assert len(samples) / 48_000 == pytest.approx(8, abs=0.15)
+    assert time_at(samples, 7) == pytest.approx(7, abs=0.15)
+    assert file.notices == []
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "aac.m4a", "bare.aac", "a.flac", "vorbis.ogg", "a.opus"])
+@pytest.mark.parametrize("junk", ["noise", "zeros"])
+def test_damage_leaves_the_rest_at_the_right_times(sweeps, tmp_path, name, junk):
+    data = bytearray(sweeps[name].read_bytes())
+    size = len(data) // 12
+    data[5 * size : 6 * size] = np.random.default_rng(0).bytes(size) if junk == "noise" else bytes(size)
+    (path := tmp_path / name).write_bytes(data)
+    samples, file = read(path)
+    assert time_at(samples, 2) == pytest.approx(2, abs=0.06)
+    assert time_at(samples, 10.5) == pytest.approx(10.5, abs=0.15)
+    assert np.abs(samples).max() <= 32
+    assert "damaged" in file.notices[0]
+
+
+@pytest.mark.parametrize("name", ["cbr.mp3", "a.flac", "a.wav", "a.opus", "a.mka"])
+def test_an_unfinished_download_gives_its_beginning(sweeps, tmp_path, name):
+    data = sweeps[name].read_bytes()
+    (path := tmp_path / name).write_bytes(data[: len(data) // 2])
+    samples, file = read(path)
+    assert 4 < len(samples) / 48_000 < 8
+    assert time_at(samples, 3.5) == pytest.approx(3.5, abs=0.06)
+    if name in ("a.flac", "a.mka"):  # The others no longer tell how long they were.
+        assert "cut short" in file.notices[-1]
+
+
+def test_nan_and_huge_samples_become_silence(tmp_path):
+    signal = tone(440, 7)
+    signal[[200_000, 200_100, 200_200]] = [[np.nan], [np.inf], [-1e20]]
+    samples, file = read(save(tmp_path / "a.wav", signal, "-c:a", "pcm_f32le"))
+    np.testing.assert_array_equal(samples, np.where(np.abs(signal) <= 1, signal, 0))
+    assert "damaged" in file.notices[0]
+
+
+def test_a_narrow_band_is_noticed(tmp_path):
+    assert "8000 Hz" in read(save(tmp_path / "a.wav", tone(440, 1), "-ar", 8000))[1].notices[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["LOUD.MP3", "wrong.wav", "none", "http:a b.mp3", "-Ünï 音楽 🎵'[1],;%d.mp3", "\udce9.mp3"]
+)
+def test_any_name_will_do(sweeps, tmp_path, monkeypatch, name):
+    (tmp_path / name).write_bytes(sweeps["cbr.mp3"].read_bytes())
+    monkeypatch.chdir(tmp_path)
+    assert len(read(name)[0]) == 12 * 48_000
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("cover.mp3", ("-frames:v", 1, "-c:v", "png")), ("video.mp4", ("-t", 12, "-c:v", "mpeg4"))]
+)
+def test_pictures_are_passed_over(sweeps, tmp_path, name, options):
+    ffmpeg("-f", "lavfi", "-i", "color=size=32x32:rate=2", *options, picture := tmp_path / "picture.nut")
+    ffmpeg("-i", picture, "-i", sweeps["a.wav"], "-c:v", "copy", tmp_path / name)
+    assert time_at(read(tmp_path / name)[0], 11) == pytest.approx(11, abs=0.06)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+def test_tags_are_text_in_either_encoding(tmp_path, encoding):
+    artist = os.fsdecode("Björk".encode(encoding))
+    path = save(tmp_path / "a.wav", tone(440, 1), "-metadata", f"artist={artist}", "-metadata", "title=A\x1b\nB")
+    tags = read(path)[1].tags
+    assert (tags["artist"], tags["title"]) == ("Björk", "A B")
+
+
+def _wav(path, *, rate=8000, channels=1):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((channels, 2, rate, 0, "NONE", ""))
+        file.writeframes(bytes(2000 * channels))
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "no such file"),
+        (lambda path: path.touch(), "is empty"),
+        (lambda path: path.mkdir(), "is a folder"),
+        (os.mkfifo, "not a file"),
+        (lambda path: path.write_text("Dear diary\n" * 500), "not audio"),
+        (lambda path: ffmpeg("-f", "lavfi", "-i", "color=size=32x32", "-t", 1, "-f", "avi", path), "no sound"),
+        (lambda path: _wav(path, rate=1000), "1000 Hz is outside"),
+        (lambda path: _wav(path, rate=2_000_000), "2000000 Hz is outside"),
+        (lambda path: _wav(path, channels=65), "65 channels"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_in_one_line(tmp_path, make, cause):
+    make(path := tmp_path / "track.mp3")
+    with pytest.raises(AudioError, match=rf"^.*track\.mp3: .*{cause}.*$"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["ffconcat version 1.0\nfile a.wav\n", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.wav\n#EXT-X-ENDLIST"],
+)
+def test_a_text_file_cannot_make_another_file_be_read(tmp_path, text):
+    save(tmp_path / "a.wav", tone(440, 1))
+    (tmp_path / "song.mp3").write_text(text)
+    with pytest.raises(AudioError, match="not audio"):
+        read(tmp_path / "song.mp3")
+
+
+def test_a_folder_gives_its_audio_and_nothing_else(tmp_path):
+    wanted = ["B.MP3", "a/deep/x.flac", "a/y.m4a"]
+    for name in [*wanted, "cover.jpg", "list.m3u", "a/._y.m4a", ".trash/z.mp3", "__MACOSX/q.mp3", "a/notes.txt"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_audio(tmp_path) == [tmp_path / name for name in wanted]

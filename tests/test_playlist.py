@@ -1,0 +1,89 @@
+"""Playlists as players and people write them."""
+
+from contextlib import suppress
+from pathlib import Path
+from unicodedata import normalize
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from macroviz.audio import playlist
+from macroviz.audio.playlist import expand, parse
+from macroviz.errors import AudioError
+
+entries = st.lists(st.text("abé 音#=%'/", max_size=12).map("x{}.mp3".format), min_size=1, max_size=12)
+endings = st.sampled_from(["\n", "\r\n", "\r", " \n\n"])
+encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
+
+
+@given(entries, endings, encodings, st.booleans())
+def test_m3u_gives_its_entries(names, ending, encoding, extended):
+    lines = ["#EXTM3U", *(f"#EXTINF:1,{name}{ending}{name}" for name in names)] if extended else names
+    assert parse(ending.join(lines).encode(encoding), "list") == names
+
+
+@given(entries, endings, encodings, st.randoms())
+def test_pls_gives_its_entries_by_number(names, ending, encoding, random):
+    keys = [(random.choice(["File", "file"]), "Title") for _ in names]
+    lines = [f"{key}{n + 1}={name}" for n, name in enumerate(names) for key in keys[n]]
+    random.shuffle(lines)
+    assert parse(ending.join(["[playlist]", *lines, "Version=2"]).encode(encoding), "list") == names
+
+
+@given(st.binary())
+def test_any_bytes_give_entries_or_a_refusal(data):
+    with suppress(AudioError):
+        assert all(entry and "\n" not in entry and "\0" not in entry for entry in parse(data, "list"))
+
+
+@pytest.mark.parametrize(
+    ("entry", "encoding"),
+    [
+        ("sub/Björk – 1.mp3", "utf-8"),
+        ("sub\\Björk – 1.mp3", "cp1252"),
+        ("sub/Bj%C3%B6rk%20%E2%80%93%201.mp3", "ascii"),
+        ("file://{}/sub/Bj%C3%B6rk%20%E2%80%93%201.mp3", "ascii"),
+        ('"{}/sub/Björk – 1.mp3"', "utf-16"),
+        (normalize("NFD", "sub/Björk – 1.mp3"), "utf-8"),
+    ],
+)
+def test_a_track_is_found_however_a_player_spells_it(tmp_path, entry, encoding):
+    (tmp_path / "sub").mkdir()
+    (track := tmp_path / "sub/Björk – 1.mp3").touch()
+    (tmp_path / "list.M3U").write_bytes(f"{entry.format(tmp_path)}\r\n".encode(encoding))
+    assert expand([tmp_path / "list.M3U"]) == [track]
+
+
+def test_files_folders_playlists_and_stations_make_one_queue(tmp_path):
+    (tmp_path / "album").mkdir()
+    for name in "album/2.flac", "album/1.flac", "album/cover.jpg":
+        (tmp_path / name).touch()
+    (tmp_path / "inner.pls").write_text("[playlist]\nFile1=http://127.0.0.1/live?a=b\n")
+    (tmp_path / "outer.m3u8").write_text("gone.mp3\ninner.pls\nalbum\n")
+    assert expand(["a:b.mp3", tmp_path / "outer.m3u8"]) == [
+        Path("a:b.mp3"),
+        tmp_path / "gone.mp3",
+        "http://127.0.0.1/live?a=b",
+        tmp_path / "album/1.flac",
+        tmp_path / "album/2.flac",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"#EXTM3U\n", "empty"),
+        (b"a.m3u\n", "names itself"),
+        (b"a\n" * (playlist.MAX_ENTRIES + 1), "100,000 entries"),
+        (b"b.m3u\n" * 1000, "100,000 entries"),
+        (b"#" * (playlist.MAX_BYTES + 1), "16 MB"),
+        (b"RIFF\0\0\0\0WAVEfmt ", "not a playlist"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_past_the_limits_a_playlist_is_refused(tmp_path, content, cause):
+    (tmp_path / "a.m3u").write_bytes(content)
+    (tmp_path / "b.m3u").write_text("x.mp3\n" * 1000)
+    with pytest.raises(AudioError, match=rf"a\.m3u: .*{cause}"):
+        expand([tmp_path / "a.m3u"])
