@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from made_up import LEGEND, made_up
 
 from macroviz.gui.history import NO_READING, History
+from macroviz.gui.timeline_labels import named_runs
 from macroviz.model.legend import MUSIC, SPEECH
 
 parts = st.lists(st.tuples(st.sampled_from([*LEGEND.genres, "speech", "gap"]), st.integers(4, 12)), max_size=8)
@@ -61,3 +62,10 @@ def test_bins_follow_the_readings_at_any_zoom():
         assert bins.weights[at[[0, 3]]].argmax(axis=1).tolist() == [1, 2]
     close = history.binned(100, 110, 500)
     np.testing.assert_allclose(close.weights[round((104.9 - close.start_s) * 10)], history.record_at(105)["weights"])
+
+
+def test_short_sections_are_named_together_after_what_they_mostly_are():
+    parts = [("classical", 50), ("speech", 10)] * 10 + [("gap", 50), ("metal_punk", 200), ("speech", 5)]
+    sections = made_up(parts).sections()
+    assert named_runs(sections, 60) == [(0, 600, "classical"), (650, 850, "metal_punk"), (850, 855, "speech")]
+    assert named_runs(sections, 1) == [(section.start, section.end, section.label) for section in sections]

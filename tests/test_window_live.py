@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from driving import run_for, until, user  # noqa: F401
 from made_up import made_up
-from PySide6.QtCore import QProcess
+from PySide6.QtCore import QProcess, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 from sounds import load, save, tone
 from stations import Server, live, with_metadata
@@ -86,7 +87,7 @@ def test_radio_shows_station_and_title_and_keeps_no_password(sound_card, user, d
         server.routes["/fm"] = live(body, {"Content-Type": "audio/mpeg", "icy-metaint": 8000, "icy-name": "Test FM"})
         user.press("Ctrl+R")
         user.dialog().findChild(QLineEdit).setText(f" {server.url.replace('://', '://dj:hunter2@')}/fm ")
-        user.dialog().confirm.click()
+        QTest.keyClick(user.dialog(), Qt.Key.Key_Return)
         until(lambda: user.leading_axis() == "groovy" and heard()[-4800:].any())
         playing = user.window.toolbar.playing
         until(lambda: (playing.name, playing.title) == ("Test FM", "<b>x</b>"))

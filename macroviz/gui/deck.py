@@ -28,6 +28,7 @@ _RESTART_AFTER_S = 3.0  # Later in a track than this, "previous" means its begin
 class Deck(QObject):
     """A source that cannot be opened never interrupts the one that is open."""
 
+    asked = Signal()  # For other sources, which makes old messages stale.
     changed = Signal()  # The session or the model.
     hinted = Signal(str)
     failed = Signal(str)
@@ -46,6 +47,7 @@ class Deck(QObject):
         self._may_advance = self._station_is_new = False
 
     def open(self, sources: Sequence[Source]) -> None:
+        self.asked.emit()
         self._try(sources, 0, 1)
 
     def open_named(self, names: Sequence[Path | str]) -> None:

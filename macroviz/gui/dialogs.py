@@ -54,6 +54,7 @@ class Form(QDialog):
         column.addWidget(theme.label(sentence, muted=True))
         column.addLayout(self.rows, stretch=1)
         column.addWidget(self.buttons)
+        self.confirm.setDefault(True)
 
 
 def pick(
@@ -151,7 +152,7 @@ def choose_tempo_range(window: QWidget, deck: Deck) -> None:
     )
     limited.setChecked(bool(deck.tempo_range))
     form.rows.addRow(limited)
-    for text, field in ("&From", low), ("&To", high):
+    for text, field in ("&Slowest", low), ("&Fastest", high):
         form.rows.addRow(text, field)
         field.setEnabled(limited.isChecked())
         limited.toggled.connect(field.setEnabled)

@@ -38,9 +38,9 @@ def open_window(
         tempo_range = settings.tempo_range[0], settings.tempo_range[1]
     window = Window(Deck(settings, model or open_model(None), tempo_range))
     window.show()
+    window.deck.open(sources)
     if complaint:
         window.notices.show_error(complaint)
-    window.deck.open(sources)
     return window
 
 

@@ -31,11 +31,18 @@ QPushButton:focus, QToolButton:focus {{ border-color: {MUTED}; }}
 QPushButton:disabled, QToolButton:disabled {{ color: {OUTLINE}; }}
 QPushButton#primary {{ background: {ACCENT}; color: {BACKGROUND}; font-weight: bold; }}
 QToolButton::menu-indicator {{ image: none; }}
-QToolButton#icon {{ padding: 6px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 2px; }}
+QToolButton#icon, QFileDialog QToolButton {{ padding: 6px; }}
 QMenuBar {{ background: {BACKGROUND}; color: {MUTED}; padding: 2px 6px 0 6px; }}
 QMenuBar::item:selected {{ background: {RAISED}; color: {TEXT}; }}
+QMenu {{ background: #242936; border: 1px solid {OUTLINE}; padding: 4px 0; }}
+QMenu::item:selected {{ background: #35507f; }}
+QToolTip {{ background: #242936; color: {TEXT}; border: 1px solid {OUTLINE}; padding: 4px; }}
+QLineEdit, QListWidget {{ border: 1px solid {OUTLINE}; border-radius: 4px; padding: 4px; }}
 QTabWidget::pane {{ border: none; }}
-QTabBar::tab {{ background: {PANEL}; color: {MUTED}; padding: 4px 0; margin: 0 8px 4px; font-size: 12px; border: none; }}
+QTabBar::tab {{ background: {PANEL}; color: {MUTED}; font-size: 12px; }}
+QTabBar::tab {{ padding: 4px 0; margin: 0 8px 4px; border: none; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {MUTED}; }}
 QScrollBar:vertical {{ background: {PANEL}; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {OUTLINE}; border-radius: 4px; min-height: 24px; }}

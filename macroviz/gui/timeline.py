@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QFrame, QToolTip
 
 from macroviz.gui import theme
@@ -14,6 +14,15 @@ from macroviz.outputs.text import clock, time_of_day
 
 _CLOSEST_S = 10.0
 _GREYS = np.array([0, 96, 66, 40], np.uint8)  # By state; the labels above say which.
+
+
+class _Curve(pg.PlotCurveItem):
+    """Hairlines side by side: Qt takes far longer over one smooth line that is wider than a pixel."""
+
+    def paint(self, painter: QPainter, *options: object) -> None:
+        for _ in range(round(2 * painter.device().devicePixelRatioF())):
+            super().paint(painter, *options)
+            painter.translate(0, 0.6 / painter.device().devicePixelRatioF())
 
 
 class Timeline(pg.PlotWidget):
@@ -33,7 +42,7 @@ class Timeline(pg.PlotWidget):
         self._drawn: tuple = ()
         self._whole = True
         self._strip, self._labels = pg.ImageItem(axisOrder="row-major"), Labels()
-        self._curves = [pg.PlotCurveItem(antialias=True, connect="finite") for _ in DASHES]
+        self._curves = [_Curve(antialias=True, connect="finite") for _ in DASHES]
         self._playhead = pg.InfiniteLine(pos=-1e6, pen=pg.mkPen("white", width=2))
         self.box: pg.ViewBox = self.plotItem.vb
         self.box.setMouseEnabled(y=False)
@@ -122,6 +131,7 @@ class Timeline(pg.PlotWidget):
         self._drawn = state
         lanes = Lanes(height, has_titles=bool(history.titles))
         self.box.setYRange(0, height, padding=0)
+        self._playhead.setSpan(lanes.strip_top / height, 1)
         self._key.show_lanes(lanes)
         self._clock.show_lanes(lanes)
         self._labels.show_span(history, start_s, end_s, width, lanes)
@@ -157,6 +167,10 @@ class Timeline(pg.PlotWidget):
         time_s = self._time_under(event.position().toPoint())
         text = "" if time_s is None or event.buttons() else theme.tooltip(*self.describe(time_s))
         QToolTip.showText(event.globalPosition().toPoint(), text, self)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        # The scene has no tooltip of its own, and would answer by hiding ours.
+        return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)

@@ -1,10 +1,8 @@
 """The words on and around the timeline: sections, titles, gaps, markers, the clock and the key to the curves."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from operator import attrgetter
 
 import numpy as np
 import pyqtgraph as pg
@@ -14,7 +12,9 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPicture
 from macroviz.gui import theme
 from macroviz.gui.history import History
 from macroviz.model.legend import title
+from macroviz.outputs.summary import time_shares
 from macroviz.outputs.text import clock, time_of_day
+from macroviz.tracking.sections import Section
 
 DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
@@ -49,6 +49,26 @@ class Lanes:
         return self.height - self.curves_top - 2
 
 
+def named_runs(sections: list[Section], least_s: float) -> list[tuple[float, float, str]]:
+    """Start, end and label. Sections too short to be named are named together, after what they mostly are."""
+    groups: list[list[Section]] = []
+    for section in sections:
+        group = groups[-1] if groups else []
+        has_room = group and group[-1].end == section.start and group[-1].end - group[0].start < least_s
+        if has_room and section.end - section.start < least_s:
+            group.append(section)
+        else:
+            groups.append([section])
+    runs: list[tuple[float, float, str]] = []
+    for group in groups:
+        start_s, end_s, label = group[0].start, group[-1].end, next(iter(time_shares(group)))
+        joined = runs and runs[-1][1] == start_s
+        if joined and (runs[-1][2] == label or (end_s - start_s < least_s and group is not groups[-1])):
+            start_s, _, label = runs.pop()
+        runs.append((start_s, end_s, label))
+    return runs
+
+
 class Labels(pg.GraphicsObject):
     """Recorded in pixels when the view changes, and replayed for each repaint."""
 
@@ -80,13 +100,12 @@ class Labels(pg.GraphicsObject):
         return QRectF((start_s - self._bounds.x()) / self._pixel_s, top, (end_s - start_s) / self._pixel_s, height)
 
     def _draw_sections(self, painter: QPainter, history: History, lanes: Lanes) -> None:
-        sections, least_s = history.sections, _NARROWEST_LABEL_PX * self._pixel_s
-        for section in sections[bisect_left(sections, self._bounds.left(), key=attrgetter("end")) :]:
-            # The newest section may use the room that is still empty.
-            end_s = np.inf if section is sections[-1] else section.end
-            if end_s - section.start >= least_s:
-                box = self._box(section.start, end_s, 0, lanes.strip_top)
-                self._draw_name(painter, box, title(section.label), lanes.text_px, theme.TEXT)
+        sections = history.sections
+        runs = named_runs(sections, _NARROWEST_LABEL_PX * lanes.text_px / 12 * self._pixel_s)
+        for start_s, end_s, label in runs:
+            # The newest may use the room that is still empty.
+            box = self._box(start_s, np.inf if end_s == sections[-1].end else end_s, 0, lanes.strip_top)
+            self._draw_name(painter, box, title(label), lanes.text_px, theme.TEXT)
         for before, after in pairwise(sections):
             if after.start > before.end:
                 box = self._box(before.end, after.start, lanes.strip_top, lanes.height - lanes.strip_top)

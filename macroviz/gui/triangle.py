@@ -17,7 +17,7 @@ from macroviz.gui.triangle_map import CORNERS, HEIGHT, WHOLE, TriangleMap, polyg
 from macroviz.model.legend import title
 
 _CLOUD_POINTS = 2000
-_TRAIL_POINTS = 240
+_TRAIL_POINTS = 600
 _TRAIL_PIECES = 12
 _FADE_EVERY_S = 0.5
 _DOT_PX, _HALO_PX = 8, 20
@@ -26,7 +26,7 @@ _ZOOM_MEMORY_S = 600.0
 
 
 class Triangle(QWidget):
-    def __init__(self, *, cloud_opacity: float = 0.22) -> None:
+    def __init__(self, *, cloud_opacity: float = 0.28) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Triangle")

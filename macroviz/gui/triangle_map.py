@@ -105,7 +105,7 @@ class TriangleMap:
             width = min(painter.fontMetrics().horizontalAdvance(title(genre)) + 4, 14 * pixels)
             for lines in 0, 1, -1:
                 box = QRectF(x - width / 2, y + (lines - 0.5) * 1.3 * pixels, width, 1.3 * pixels)
-                if not any(box.intersects(other) for other in taken):
+                if 0 <= box.top() <= self.height - 2 * pixels and not any(map(box.intersects, taken)):
                     theme.draw_text(painter, box.translated(1, 1), title(genre), pixels, theme.PANEL, theme.CENTER)
                     theme.draw_text(painter, box, title(genre), pixels, "#b9bfcd", theme.CENTER)
                     taken.append(box)

@@ -63,6 +63,7 @@ class Window(QMainWindow):
         self.timer.timeout.connect(self.frame)
         self.dashboard.chosen.connect(self.seek)
         deck.changed.connect(self._show_session)
+        deck.asked.connect(self.notices.dismiss)
         deck.hinted.connect(self.notices.show_hint)
         deck.failed.connect(self.notices.show_error)
         self.dashboard.triangle.set_trail(deck.settings.trail_s)

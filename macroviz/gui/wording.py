@@ -33,7 +33,7 @@ def genre_lines(record: np.void, legend: Legend) -> tuple[str, str, str]:
     genre, runner_up, heading = (
         title(legend.genres[record[field]]) if record[field] >= 0 else "" for field in ("genre", "runner_up", "heading")
     )
-    second = f"{runner_up}, {record['runner_up_confidence']:.0%}" if runner_up else ""
+    second = f"{runner_up}, {record['runner_up_confidence']:.0%}" if record["runner_up_confidence"] >= 0.01 else ""
     if genre:
         sureness = f"Closest of {len(legend.genres)} genres, {record['confidence']:.0%}"
         sureness += second and f" · then {second}"
