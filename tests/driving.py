@@ -1,5 +1,6 @@
 """Driving the real window, off screen, as a user would."""
 
+import threading
 import time
 
 import pytest
@@ -53,7 +54,8 @@ class User:
         run_for(0.05)
 
     def press(self, keys):
-        until(lambda: self.window.activateWindow() or self.window.isActiveWindow())
+        self.window.activateWindow()
+        until(self.window.isActiveWindow)
         QTest.keySequence(self.window, QKeySequence(keys))
 
     def choose(self, menu, *path):
@@ -106,5 +108,6 @@ def user(monkeypatch):
     user = User()
     yield user
     user.quit()
+    until(lambda: not {"speaker", "player", "analysis", "closing"} & {thread.name for thread in threading.enumerate()})
     if raised:
         raise raised[0]

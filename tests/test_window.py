@@ -214,7 +214,9 @@ def test_the_timeline_zooms_pans_and_describes(user):
     user.open(journal(made_up(NIGHT, events=[Event("title", 900, text="A song")])))
     timeline, point = user.board.timeline, QPointF(user.timeline_point(1000))
     plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(timeline.viewport(), QWheelEvent(point, point, QPoint(), QPoint(0, 600), *plain))
+    QApplication.sendEvent(
+        timeline.viewport(), QWheelEvent(point, timeline.mapToGlobal(point), QPoint(), QPoint(0, 600), *plain)
+    )
     start_s, end_s = timeline.span
     assert 0 < start_s < 1000 < end_s < 2000
     QTest.mousePress(timeline.viewport(), Qt.MouseButton.LeftButton, pos=user.timeline_point(1000))
@@ -287,6 +289,8 @@ def test_titles_stay_text(user):
 def test_views_and_settings_are_remembered(user, demo):
     user.open(demo)
     user.window.resize(800, 520)
+    for keys in "Z", "S", "Ctrl+Down":
+        user.press(keys)
     user.press("F")
     assert (user.window.isFullScreen(), user.window.toolbar.isVisible(), user.window.timer.interval()) == (
         True,
@@ -296,10 +300,8 @@ def test_views_and_settings_are_remembered(user, demo):
     user.press("C")
     assert user.window.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
     assert user.window.width() < 400
-    user.press("Esc")
+    user.choose("View", "Back")
     assert user.window.height() == 520
-    for keys in "Z", "S", "Ctrl+Down":
-        user.press(keys)
     user.choose("View", "Trail", "1 minute")
     user.quit()
     user.start()

@@ -10,6 +10,7 @@ import click
 
 from macroviz.cli import complain
 from macroviz.cli.options import jobs_option, model_option, tempo_range_option
+from macroviz.errors import OutputError
 
 
 @click.command()
@@ -93,8 +94,10 @@ def _progress(files: int) -> Iterator[Callable[[], AbstractContextManager]]:
 def _show(text: str, *, saving: bool) -> None:
     """When the reader of a pipe has left, files that were asked for are still written."""
     try:
-        click.echo(text)
+        click.echo(text.encode(sys.stdout.encoding, "replace"))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not saving:
             sys.exit(0)
+    except OSError as error:
+        raise OutputError(f"standard output cannot be written: {error.strerror}") from error

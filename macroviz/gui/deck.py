@@ -172,6 +172,7 @@ class Deck(QObject):
         def refused(reason: str) -> None:
             if request is self._request:
                 self.failed.emit(reason)
+                self._may_advance = queue is not self.queue or step < 1  # What is open may still lead on.
                 self._try(queue, index + step if step else -1, step)
 
         self.tasks.run(partial(prepare, queue[index]), ready, refused)

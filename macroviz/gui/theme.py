@@ -101,7 +101,7 @@ def draw_text(
     painter.setFont(font(round(pixels), bold=bold))
     painter.setPen(color)
     fitted = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, int(box.width()))
-    painter.drawText(box, align, fitted)
+    painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
 
 
 def draw_panel(painter: QPainter, box: QRect) -> None:

@@ -19,14 +19,16 @@ _GREYS = np.array([0, 96, 66, 40], np.uint8)  # By state; the labels above say w
 class _Curve(pg.PlotCurveItem):
     """Hairlines side by side: Qt takes far longer over one smooth line that is wider than a pixel."""
 
+    hairlines = 2.0
+
     def paint(self, painter: QPainter, *options: object) -> None:
-        for _ in range(round(2 * painter.device().devicePixelRatioF())):
+        for _ in range(round(self.hairlines * painter.device().devicePixelRatioF())):
             super().paint(painter, *options)
             painter.translate(0, 0.6 / painter.device().devicePixelRatioF())
 
 
 class Timeline(pg.PlotWidget):
-    """The wheel zooms, a drag pans, and a double click shows everything. The view's y is in pixels from the top."""
+    """The wheel zooms, a drag pans, and a right click shows everything. The view's y is in pixels from the top."""
 
     chosen = Signal(float)
 
@@ -149,6 +151,7 @@ class Timeline(pg.PlotWidget):
         times = bins.start_s + (np.arange(len(bins.states)) + 0.5) * bins.width_s
         for curve, weights, color, dashes in zip(self._curves, bins.weights.T, theme.AXIS_COLORS, DASHES, strict=True):
             heights = lanes.curves_top + (1 - weights) * lanes.curves_height
+            curve.hairlines = lanes.text_px / 6
             curve.setData(times, heights, pen=pg.mkPen(color, style=dashes), connect="finite")
 
     def _time_under(self, point: QPoint) -> float | None:
@@ -157,7 +160,7 @@ class Timeline(pg.PlotWidget):
 
     def _clicked(self, click: "pg.GraphicsScene.mouseEvents.MouseClickEvent") -> None:
         time_s = self._time_under(self.mapFromScene(click.scenePos()))
-        if click.double() or click.button() == Qt.MouseButton.RightButton:
+        if click.button() == Qt.MouseButton.RightButton:
             self.show_whole()
         elif time_s is not None:
             self.chosen.emit(min(time_s, self._length_s))

@@ -191,6 +191,6 @@ class Key(pg.AxisItem):
         step = min(1.7 * pixels, self._lanes.height / 4)
         for row, (axis, color, dashes) in enumerate(zip(self._axes, theme.AXIS_COLORS, DASHES, strict=False)):
             box = QRectF(2.2 * pixels, self._lanes.height - (3 - row) * step, 5.2 * pixels, step)
-            painter.setPen(QPen(QColor(color), 1, dashes))
+            painter.setPen(QPen(QColor(color), pixels / 8, dashes, Qt.PenCapStyle.FlatCap))
             painter.drawLine(QLineF(2, box.center().y(), box.x() - 5, box.center().y()))
             theme.draw_text(painter, box, title(axis), pixels - 1, theme.MUTED)

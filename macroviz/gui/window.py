@@ -102,6 +102,7 @@ class Window(QMainWindow):
             self._remember_geometry()
             self._enter(view)
             self.setVisible(True)
+            self.activateWindow()
             self.refresh()
 
     def _enter(self, view: View) -> None:
