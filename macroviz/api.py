@@ -1,6 +1,7 @@
 """Whole files and arrays in one call."""
 
 import os
+from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,11 +11,15 @@ import numpy as np
 
 from macroviz.audio.decode import AudioFile
 from macroviz.errors import AudioError
-from macroviz.features.grid import WINDOW_S
+from macroviz.features.conditioner import Conditioner
+from macroviz.features.grid import HOP, RATE, WINDOW_S
 from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
+
+_BLOCK = 128 * HOP
+_BLOCKS_AHEAD = 3
 
 
 def analyze(
@@ -33,8 +38,8 @@ def analyze(
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         with AudioFile(name) as file:
-            analyzer = Analyzer(file.sample_rate, model=model, tempo_range=tempo_range, features=features)
-            with closing(file.blocks() if jobs == 1 else _one_ahead(file.blocks())) as blocks:
+            analyzer = Analyzer(RATE, model=model, tempo_range=tempo_range, features=features)
+            with closing(_mono(file) if jobs == 1 else _ahead(_mono(file))) as blocks:
                 parts = [analyzer.push(block) for block in blocks]
         notices = [Event("status", 0.0, status="notice", text=f"{name}: {notice}") for notice in file.notices]
     elif sample_rate is None:
@@ -49,9 +54,21 @@ def analyze(
     return readings
 
 
-def _one_ahead(blocks: Iterator[np.ndarray]) -> Generator[np.ndarray, None, None]:
+def _mono(file: AudioFile) -> Generator[np.ndarray, None, None]:
+    """The engine's own mixing and resampling, done with the decoding so that the two threads have equal work."""
+    conditioner, parts = Conditioner(file.sample_rate), []
+    for block in file.blocks():
+        parts.append(conditioner.push(block))
+        if sum(map(len, parts)) >= _BLOCK:
+            mono = np.concatenate(parts)
+            parts = [mono[_BLOCK:]]
+            yield mono[:_BLOCK]
+    yield np.concatenate([*parts, conditioner.finish()])
+
+
+def _ahead(blocks: Iterator[np.ndarray]) -> Generator[np.ndarray, None, None]:
     with ThreadPoolExecutor(1) as decoder:
-        coming = decoder.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = decoder.submit(next, blocks, None)
+        coming = deque(decoder.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
+        while (block := coming.popleft().result()) is not None:
+            coming.append(decoder.submit(next, blocks, None))
             yield block

@@ -4,12 +4,13 @@ import numpy as np
 import soxr
 
 from macroviz.errors import AudioError
-from macroviz.features.grid import HOP_S, RATE
+from macroviz.features.grid import RATE
 
 RATES_HZ = (4_000, 768_000)
 MOST_CHANNELS = 64
 _LARGEST_SAMPLE = 1e5  # Above 16-bit values that were cast to float without scaling; anything larger is damage.
-_POLARITY_MEMORY = 0.99  # Per cell of 0.1 s.
+_CELL_S = 0.25
+_POLARITY_MEMORY = 0.975  # Per cell, which makes 10 s.
 _POLARITY_RATE_HZ = 2000  # Correlation needs few samples, and does not mind aliasing.
 
 
@@ -54,12 +55,12 @@ def as_frames(samples: object) -> np.ndarray:
 class Mixer:
     """The mean of the channels, with those turned over that would cancel the strongest.
 
-    Polarity is decided for each 0.1 s cell from the cells before it, so it does not depend on the blocks.
+    Polarity is decided for each cell of a fixed grid from the cells before it, so it does not depend on the blocks.
     """
 
     def __init__(self, channels: int, sample_rate: float) -> None:
         self.channels = channels
-        self._cell = round(sample_rate * HOP_S)
+        self._cell = round(sample_rate * _CELL_S)
         self._stride = int(sample_rate // _POLARITY_RATE_HZ)
         self._covariance = np.zeros((channels, channels))
         self._gains = np.full(channels, 1 / channels, np.float32)

@@ -15,7 +15,7 @@ LONG_HZ = np.arange(TOP_HZ * LONG / RATE, dtype=np.float32) * (RATE / LONG)
 MEL = banks.mel_triangles(40, SHORT_HZ)
 MEL_TO_BANDS = banks.averages([0, 2, 5, 9, 14, 20, 27, 34, 40], 40)
 _SHORT_WINDOW, _LONG_WINDOW = banks.hann(SHORT), banks.hann(LONG)
-_COSINES = banks.cosines(40, 16)
+_COSINES = banks.cosines(40, 13)
 
 # Floors follow the loudest hop of the last 3 s, so that no logarithm depends on the volume.
 _BIN_FLOOR, _BAND_FLOOR = 1e-9, 3e-7
@@ -78,6 +78,13 @@ class Frames:
         per_hop = len(rows) // self.hops
         joined = self.memory.with_past(name, rows, _PAST_HOPS * per_hop)
         return sliding(joined, HOPS_PER_WINDOW * per_hop, per_hop)[self.wanted]
+
+    def curves(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """A view (windows, columns, frames of a window) of short frames, contiguous in time."""
+        joined = np.ascontiguousarray(self.memory.with_past(name, rows, _PAST_HOPS * FRAMES_PER_HOP).T)
+        shape = self.hops, len(joined), HOPS_PER_WINDOW * FRAMES_PER_HOP
+        strides = FRAMES_PER_HOP * joined.itemsize, *joined.strides
+        return np.ndarray(shape, joined.dtype, joined, strides=strides)[self.wanted]
 
 
 def _magnitudes(windowed: np.ndarray, bins: slice, loudest: np.ndarray) -> np.ndarray:

@@ -3,39 +3,41 @@
 import numpy as np
 
 from macroviz.features import banks
-from macroviz.features.frames import MEL_TO_BANDS, Frames, log_of
+from macroviz.features.frames import Frames, log_of
 from macroviz.features.grid import FRAME_RATE, HOP, RATE, WINDOW_S
 from macroviz.features.memory import Named
 
 _FRAMES, _SIZE = int(WINDOW_S * FRAME_RATE), 512
 LAGS = 210  # Frames. Longer lags would wrap around in the transform.
-_RATES = banks.triangles([0, 0.5, 1.2, 2.2, 3.8, 6.5, 11, 19, 32, 50], np.fft.rfftfreq(_SIZE, 1 / FRAME_RATE))
+_RATES = banks.triangles([0, 0.5, 1.2, 2.2, 3.8, 6.5, 11, 19, 32, 50], np.fft.rfftfreq(_FRAMES, 1 / FRAME_RATE))
 _PACE = np.tile(np.array([-1, -1, 0, 0, 0, 1, 1, 0], np.float32) / 4, 2)
 _TAPER = np.sqrt(banks.hann(_FRAMES))
 _OVERLAP = (1 - np.arange(LAGS) / _FRAMES).astype(np.float32)
 _LAG_EDGES = [8, 20, 45, 100]
-_CEPSTRAL = 7
-ALL_ONSETS = 8  # A row of the periodicity.
+_ONSET_BANDS = banks.averages([0, 5, 14, 27, 40], 40)
+_CEPSTRAL = 6
 
-# The bass waveform at 500 Hz, where a drum machine repeats itself sample for sample and a drummer does not.
-_THINNING = 32
+# The spectra of 4 onset curves and 6 cepstral ones are pooled into the rows of the periodicity.
+ALL_ONSETS, TIMBRE, ROWS = 4, 5, 6
+_POOL = np.zeros((ROWS, 4 + _CEPSTRAL), np.float32)
+_POOL[:4, :4], _POOL[ALL_ONSETS, :4], _POOL[TIMBRE, 4:] = np.eye(4), 1, 1
+# From a power spectrum to its autocorrelation: for these few lags, twice as quick as an inverse transform.
+_INVERSE = np.fft.irfft(np.eye(_SIZE // 2 + 1), norm="forward")[:, :LAGS].astype(np.float32) / _OVERLAP
+
+# The bass waveform at 320 Hz, where a drum machine repeats itself sample for sample and a drummer does not.
+_THINNING = 50
 _BASS_FILTER = np.hanning(2 * _THINNING + 2)[1:-1].reshape(2, -1).T.astype(np.float32)
-_BASS_LAG_EDGES, _BASS_LAGS, _BASS_SIZE = [15, 50, 125, 300, 600], 1050, 2560
+_BASS_LAG_EDGES, _BASS_LAGS, _BASS_SIZE = [10, 32, 80, 190, 380], 640, 1600
 _BASS_OVERLAP = (1 - np.arange(_BASS_LAGS) / (WINDOW_S * RATE / _THINNING)).astype(np.float32)
 
-# Rows of the stacked curves: band levels, band onsets, cepstral steps. Their spectra are pooled into 8 onset bands,
-# all onsets, and all cepstral steps.
-_POOL = np.zeros((10, 16 + _CEPSTRAL), np.float32)
-_POOL[:8, 8:16], _POOL[8, 8:16], _POOL[9, 16:] = np.eye(8), 1, 1
 
-
-def _autocorrelation(power: np.ndarray, lags: int) -> np.ndarray:
-    products = np.fft.irfft(power)[..., :lags]
-    return products / (products[..., :1] + 1e-12)
+def _power(curves: np.ndarray) -> np.ndarray:
+    spectra = np.abs(np.fft.rfft(curves, norm="forward"))
+    return np.square(spectra, out=spectra)
 
 
 class Rhythm:
-    """`periodicity` is (windows, 10, LAGS): autocorrelations of 8 bands' onsets, of all onsets, and of the timbre.
+    """`periodicity` is (windows, ROWS, LAGS): autocorrelations of 4 bands' onsets, of all onsets, and of the timbre.
 
     `pace` is (windows,): how much more the bass flutters (7 to 30 Hz) than it swells (below 2 Hz), as a logarithm.
     """
@@ -44,26 +46,28 @@ class Rhythm:
         self._frames = frames
         both = np.concatenate((frames.log_mel, frames.mfcc[:, :_CEPSTRAL]), axis=1)
         steps = both - frames.earlier("onsets", both, 2)[0]
-        self._onsets = np.maximum(steps[:, :40], 0) @ MEL_TO_BANDS
-        curves = frames.windows("curves", np.concatenate((frames.log_bands, self._onsets, steps[:, 40:]), axis=1))
-        padded = np.zeros((len(curves), curves.shape[2], _SIZE), np.float32)
-        mean = np.full(_FRAMES, 1 / _FRAMES, np.float32) @ curves
-        np.subtract(curves.transpose(0, 2, 1), mean[:, :, None], out=padded[:, :, :_FRAMES])
-        padded[:, :8, :_FRAMES] *= _TAPER
-        self._power = np.square(np.abs(np.fft.rfft(padded, norm="forward")))
-        self._correlation = _autocorrelation(_POOL @ self._power, LAGS)
-        self.periodicity = self._correlation / _OVERLAP
-        modulation = self._power[:, :8] @ _RATES + 1e-8
-        self._modulation = np.log(modulation / modulation.sum(axis=2, keepdims=True)).reshape(-1, 64)
+        self._onsets = np.maximum(steps[:, :40], 0) @ _ONSET_BANDS
+        rows = np.concatenate((frames.log_bands, self._onsets, steps[:, 40:]), axis=1)
+        curves, mean = frames.curves("curves", rows), frames.window_mean("curve means", rows)[:, :, None]
+
+        levels = curves[:, :8] - mean[:, :8]
+        levels *= _TAPER
+        modulation = _power(levels).reshape(-1, len(_RATES)) @ _RATES + 1e-8
+        self._modulation = np.log(modulation / modulation.sum(axis=1, keepdims=True)).reshape(-1, 64)
         self.pace = self._modulation[:, :16] @ _PACE
+
+        padded = np.zeros((len(curves), _POOL.shape[1], _SIZE), np.float32)
+        np.subtract(curves[:, 8:], mean[:, 8:], out=padded[:, :, :_FRAMES])
+        products = ((_POOL @ _power(padded)).reshape(-1, len(_INVERSE)) @ _INVERSE).reshape(-1, ROWS, LAGS)
+        self.periodicity = products / (products[:, :, :1] + 1e-9)
 
     def repetition(self) -> Named:
         beyond = self.periodicity[:, :, 10:]
         peaks = np.maximum.reduceat(self.periodicity, _LAG_EDGES, axis=2)
         return {
             "modulation": self._modulation,
-            "onset_period": peaks[:, :9].reshape(-1, 36),
-            "timbre_period": np.log(np.maximum(peaks[:, 9], 0) + 0.03),
+            "onset_period": peaks[:, :TIMBRE].reshape(-1, 20),
+            "timbre_period": np.log(np.maximum(peaks[:, TIMBRE], 0) + 0.03),
             "period_depth": log_of(np.sqrt(np.vecdot(beyond, beyond) / (LAGS - 10))),
             "period_trough": beyond.min(axis=2),
             "bass_loop": self._bass_loop(),
@@ -74,12 +78,15 @@ class Rhythm:
         halves = frames.samples[-frames.hops * HOP - _THINNING :].reshape(-1, _THINNING) @ _BASS_FILTER
         bass = frames.windows("bass wave", halves[:-1, 0] + halves[1:, 1]) / np.sqrt(frames.power)
         # Magnitude in place of power flattens the spectrum, so that one held note does not count as a loop.
-        likeness = _autocorrelation(np.abs(np.fft.rfft(bass, _BASS_SIZE, norm="forward")), _BASS_LAGS)
-        return log_of(np.maximum.reduceat(np.abs(likeness) / _BASS_OVERLAP, _BASS_LAG_EDGES, axis=1))
+        padded = np.zeros((len(bass), _BASS_SIZE), np.float32)  # NumPy's own padding takes a slower path.
+        padded[:, : bass.shape[1]] = bass
+        likeness = np.fft.irfft(np.abs(np.fft.rfft(padded, norm="forward")))[:, :_BASS_LAGS]
+        peaks = np.maximum.reduceat(np.abs(likeness) / _BASS_OVERLAP, _BASS_LAG_EDGES, axis=1)
+        return log_of(peaks / (likeness[:, :1] + 1e-12))
 
     def pulse(self) -> Named:
         """The paper's three: the top autocorrelation peak from 40 to 200 bpm, its height, and onsets per second."""
-        correlation = self._correlation[:, ALL_ONSETS]
+        correlation = self.periodicity[:, ALL_ONSETS] * _OVERLAP
         lags = np.arange(60 * FRAME_RATE // 200, 60 * FRAME_RATE // 40 + 1)
         heights = correlation[:, lags]
         is_peak = (heights > correlation[:, lags - 1]) & (heights >= correlation[:, lags + 1])

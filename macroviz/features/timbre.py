@@ -29,7 +29,7 @@ def timbre(frames: Frames) -> Named:
         np.sqrt(np.vecdot(spectrum, spectrum)),
         np.sqrt(np.vecdot(flux, flux)),
     ]
-    now = np.concatenate((np.array(shape).T, frames.mfcc[:, :13]), axis=1)
+    now = np.concatenate((np.array(shape).T, frames.mfcc), axis=1)
     last, earlier = frames.earlier("timbre", now, 1, 4)
     change = np.abs(np.concatenate((now[:, :8] - last[:, :8], now[:, 8:] - earlier[:, 8:]), axis=1))
     moments = frames.window_mean("timbre means", np.concatenate((now, now * now, change), axis=1))

@@ -24,7 +24,7 @@ _CIRCLES = np.hstack(
 )
 _CIRCLE_TOTALS = np.hstack([CHROMA.sum(axis=1, keepdims=True).repeat(6, axis=1), _OCTAVES[:, 1:5]])
 _CIRCLE_PARTS = np.hstack([_CIRCLES.real, _CIRCLES.imag, _CIRCLE_TOTALS]).astype(np.float32)
-_COMB_EDGES = [8, 20, 40, 80, 160]  # Ripples across 4 kHz: fundamentals from 500 Hz down to 12 Hz.
+_COMB_EDGES = [4, 10, 20, 40, 80]  # Ripples across 4 kHz: fundamentals from 1 kHz down to 25 Hz.
 
 
 def _local_mean(rows: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ def tonal(frames: Frames) -> Named:
     parts = (proud * np.sqrt(spectrum)) @ _CIRCLE_PARTS
     circles = (parts[:, :20].reshape(-1, 2, 10) / (parts[:, None, 20:] + 1e-12)).reshape(-1, 20)
     circles_recent, circles_old = frames.earlier("circles", circles, 2, 8)
-    ripples = np.abs(np.fft.rfft(partials[:, :512], 1024, norm="forward")[:, :320])
+    ripples = np.abs(np.fft.rfft(partials[:, :512], norm="forward")[:, :160])
     bass = np.log(power[:, :48] @ _BASS + mean_power.sum(axis=1, keepdims=True) * 1e-4)
 
     peakiness = np.concatenate((log_mean - mean_log, np.log(mean_power) / 2 - log_mean), axis=1)

@@ -4,23 +4,23 @@ import numpy as np
 
 from macroviz.errors import MacrovizError
 from macroviz.features.grid import FRAME_RATE, STEP_S
-from macroviz.features.rhythm import ALL_ONSETS, LAGS
+from macroviz.features.rhythm import ALL_ONSETS, LAGS, ROWS, TIMBRE
 
 RANGE_BPM = (40.0, 260.0)
 CANDIDATES_BPM = np.geomspace(*RANGE_BPM, 131)
 _PERIODS = 60 * FRAME_RATE / CANDIDATES_BPM
 _OCTAVES = np.log2(CANDIDATES_BPM / 120)
-_MEMORY_S, _FIRST_AFTER_S = 12.0, 1.5
+_MEMORY_S, _DECIDE_EVERY_S = 12.0, 1.5
 _LOYALTY = 1.0  # Log-odds in favour of the tempo on show, which keep it from flipping between half and double.
 _SHOW_ABOVE, _HIDE_BELOW = 0.10, 0.07  # Autocorrelation at the beat or one of its multiples.
 
 # What each of `clues` counts for. `scripts/fit_tempo.py` fits and prints these.
 WEIGHTS = np.concatenate(
     [
-        [0.3, 0.15, 0.08, 0.92, 0.65, 1.29, 0.08, 0.39],
-        [0.94, 0.75, -0.36, -0.03, -0.2, 0.27, 0.38, -0.18],
-        [0.46, 0.19, 0.62, 0.76, -0.1, -0.58, 0.06, 0.17],
-        [-0.42, -2.07, 1.21],
+        [0.18, 0.11, 0.01, 0.94, 0.58, 1.18, 0.08, 0.38],
+        [0.49, 0.79, -0.16, 0.07, -0.27, -0.09, 0.35, -0.02],
+        [0.72, 0.27, 0.48, 0.74, -0.03, -0.56, 0.01, 0.15],
+        [-0.46, -1.96, 1.15],
     ]
 )
 
@@ -31,8 +31,8 @@ _COMBS = (_COMBS / np.maximum(_COMBS.sum(axis=0), 1)).astype(np.float32)
 _TAPER = np.cos(np.pi / 2 * _LAG / LAGS) ** 2 * (_LAG > 5) / 15
 _WAVES = (np.cos(2 * np.pi * _LAG / np.outer([2, 1, 1 / 2, 1 / 4], _PERIODS).ravel()) * _TAPER).astype(np.float32)
 # Rows of the periodicity pooled into bass, middle, treble, timbre and all onsets.
-_PARTS = np.zeros((5, 10), np.float32)
-_PARTS[0, :2], _PARTS[1, 2:5], _PARTS[2, 5:8], _PARTS[3, 9], _PARTS[4, ALL_ONSETS] = 1 / 2, 1 / 3, 1 / 3, 1, 1
+_PARTS = np.zeros((5, ROWS), np.float32)
+_PARTS[0, 0], _PARTS[1, 1:3], _PARTS[2, 3], _PARTS[3, TIMBRE], _PARTS[4, ALL_ONSETS] = 1, 0.5, 1, 1, 1
 
 
 def clues(periodicity: np.ndarray, pace: float) -> np.ndarray:
@@ -72,7 +72,7 @@ class Tempo:
         if not RANGE_BPM[0] <= self._low < self._high <= RANGE_BPM[1]:
             raise MacrovizError("the tempo range must rise, within {:.0f} to {:.0f} bpm".format(*RANGE_BPM))
         self._bias = np.where(np.abs(CANDIDATES_BPM.clip(self._low, self._high) / CANDIDATES_BPM - 1) < 0.008, 0, -1e3)
-        self.periodicity, self.pace = np.zeros((10, LAGS), np.float32), 0.0
+        self.periodicity, self.pace = np.zeros((ROWS, LAGS), np.float32), 0.0
         self._heard_s, self._choice = 0.0, 0
         self.bpm = np.nan
 
@@ -81,7 +81,7 @@ class Tempo:
         rate = STEP_S / min(self._heard_s, _MEMORY_S)
         self.periodicity += (periodicity - self.periodicity) * rate
         self.pace += (pace - self.pace) * rate
-        if self._heard_s < _FIRST_AFTER_S:
+        if self._heard_s % _DECIDE_EVERY_S:
             return
         scores = WEIGHTS @ clues(self.periodicity, self.pace) + self._bias
         shown = self.bpm == self.bpm
