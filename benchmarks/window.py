@@ -93,7 +93,7 @@ def _desk() -> Iterator[Path]:
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp", "-noreset"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server,
     ):
         environment = {"DISPLAY": f":{server.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
         environment |= {"XDG_DATA_HOME": folder, "XDG_CONFIG_HOME": folder, "OPENBLAS_NUM_THREADS": "1"}

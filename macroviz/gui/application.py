@@ -41,7 +41,7 @@ def application(*, offscreen: bool = False) -> QApplication:
     qInstallMessageHandler(None)
     made.setApplicationName("macroviz")
     made.setDesktopFileName("macroviz")
-    made.setWindowIcon(QIcon(str(files("macroviz.assets") / "icon.svg")))
+    made.setWindowIcon(QIcon(str(files("macroviz.assets") / "icon.png")))
     theme.apply(made)
     return made
 
