@@ -1,6 +1,7 @@
 """Following a source as it sounds: one worker joins its feed to an Analyzer, and outlasts its failures."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ RETRY_S = (1.0, 1.0, 2.0, 3.0, 5.0)  # Before each try in a row. The last repeat
 _STEADY_S = 10.0  # A connection that lasts this long starts the back-off afresh.
 _LATE_S = 0.5  # Sound that is this late, and stays so, has a hole in it.
 _CATCH_UP_S = 0.25
+_STEP_S = 0.02  # The resampler needs about this much sound past the end of a window.
 _DRIFT = 1e-3  # A sound card's clock is closer to the computer's than this.
 
 
@@ -60,6 +62,8 @@ class Listener:
         self._worker = threading.Thread(target=self._run, name="listener", daemon=True)
 
     def start(self) -> None:
+        # The only way to ask soxr for short transforms, with which it holds back 15 ms of sound and not 35.
+        os.environ.update(SOXR_MIN_DFT_SIZE="8", SOXR_LARGE_DFT_SIZE="8")
         self._worker.start()
 
     def stop(self) -> None:
@@ -127,7 +131,8 @@ class Listener:
         analyzer, base_s = self._analyzer(rate), self._analysed_s  # `base_s` is the time of frame 0.
         self.name, self.error = feed.name, None
         self._change("listening", feed.name)
-        while self._await(feed, cursor, cursor + round(HOP_S * rate / 4), feed.patience_s):
+        due = 0  # The frame that completes the next reading. There is no use in waking before it.
+        while self._await(feed, cursor, max(due, cursor + round(_STEP_S * rate)), feed.patience_s):
             first, block = feed.ring.read(cursor, feed.present)
             if feed.live and self._lateness_s(base_s + feed.present / rate) > _LATE_S:
                 self._stopping.wait(_CATCH_UP_S)
@@ -143,7 +148,10 @@ class Listener:
             cursor += len(block)
             self._analysed_s = base_s + cursor / rate
             self._keep_time(base_s + feed.present / rate)
-            self._deliver(analyzer.push(block), self._news(feed, cursor))
+            readings = analyzer.push(block)
+            if len(readings):
+                due = round((readings.records["time"][-1] + HOP_S + _STEP_S - base_s) * rate)
+            self._deliver(readings, self._news(feed, cursor))
         if not self._stopping.is_set():
             if cursor < WINDOW_S * rate:
                 raise AudioError(f"{feed.name}: is shorter than the {WINDOW_S:.0f} s that a reading needs")

@@ -15,7 +15,6 @@ from av.container import InputContainer
 from macroviz.audio.pcm import (
     FULL_BAND_RATE,
     NARROW_BAND,
-    Block,
     Gatherer,
     audio_stream,
     is_sound,
@@ -23,6 +22,7 @@ from macroviz.audio.pcm import (
     read_tags,
     to_block,
 )
+from macroviz.audio.ring import Block
 from macroviz.audio.salvage import JITTER_S, MAX_FILL_S, find_bytes, in_time, salvaged_frames
 from macroviz.errors import AudioError
 

@@ -7,12 +7,10 @@ import av
 import numpy as np
 import soxr
 from av.container import InputContainer
-from numpy.typing import NDArray
 
+from macroviz.audio.ring import Block
 from macroviz.audio.text import as_text, one_line
 from macroviz.errors import AudioError
-
-Block = NDArray[np.float32]  # (frames, channels), full scale at 1
 
 MIN_RATE, MAX_RATE, MAX_CHANNELS = 4000, 768_000, 64
 FULL_BAND_RATE = 16_000
@@ -54,7 +52,7 @@ def check_format(name: str, sample_rate: int, channels: int) -> None:
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:
     """Tags as single lines under lower-case keys. Later tables win."""
     return {
-        key.lower(): one_line(value if value.isascii() else as_text(value.encode(errors="surrogateescape")))
+        key.lower(): one_line(as_text(value.encode(errors="surrogateescape")))
         for table in tables
         for key, value in table.items()
     }

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from macroviz.audio.decode import AudioFile
 from macroviz.audio.feed import Feed
-from macroviz.audio.pcm import Block, song_title
+from macroviz.audio.pcm import song_title
+from macroviz.audio.ring import Block
 from macroviz.audio.sources import Source
 from macroviz.audio.speaker import Speaker, Volume
 from macroviz.audio.text import one_line

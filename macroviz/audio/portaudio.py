@@ -1,6 +1,7 @@
 """Loading PortAudio, which may be missing and whose clean-up may never return."""
 
 import atexit
+import ctypes
 from typing import Any
 
 from macroviz.errors import AudioError
@@ -15,6 +16,7 @@ def load() -> Any:
     except Exception as error:  # Its own PortAudioError, which a failed import leaves out of reach.
         raise AudioError(f"the sound system is not answering: {error}") from error
     atexit.unregister(sounddevice._exit_handler)  # It hangs for as long as the sound server does.
+    ctypes.CDLL(sounddevice._libname)  # Or it is unloaded at exit, under a thread that is stuck inside it.
     return sounddevice
 
 

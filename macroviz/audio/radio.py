@@ -14,7 +14,6 @@ from macroviz.audio.icy import OGG_PAGE, Reader, ogg_link, without_titles
 from macroviz.audio.pcm import (
     FULL_BAND_RATE,
     NARROW_BAND,
-    Block,
     Gatherer,
     audio_stream,
     open_container,
@@ -22,6 +21,7 @@ from macroviz.audio.pcm import (
     song_title,
 )
 from macroviz.audio.played import PlayedFeed
+from macroviz.audio.ring import Block
 from macroviz.audio.sources import Radio
 from macroviz.audio.speaker import Volume
 from macroviz.audio.web import Response, Web, WebError, resolve

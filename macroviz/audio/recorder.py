@@ -15,6 +15,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from queue import SimpleQueue
 from typing import Any, NoReturn
 
 from macroviz.audio import portaudio
@@ -22,7 +23,7 @@ from macroviz.audio.inputs import Input, all_inputs, find_input, find_output, so
 from macroviz.errors import AudioError
 
 BLOCK_S = 0.025
-_BUFFER_S = 0.2
+_BACKLOG_S = 2.0
 
 _reasons = 2  # The descriptor on which to say why it stopped.
 
@@ -75,12 +76,25 @@ def _portaudio_index(chosen: Input) -> int | None:
 def _from_portaudio(chosen: Input, index: int) -> Iterator[Any]:
     os.environ["PULSE_SOURCE"] = chosen.key
     frames = round(BLOCK_S * chosen.sample_rate)
+    blocks: SimpleQueue[bytes] = SimpleQueue()
+
+    def copy(samples: Any, *_: object) -> None:
+        if blocks.qsize() * BLOCK_S < _BACKLOG_S:
+            blocks.put(bytes(samples))
+
     stream = portaudio.load().RawInputStream(
-        chosen.sample_rate, frames, index, chosen.channels, "float32", latency=_BUFFER_S
+        samplerate=chosen.sample_rate,
+        blocksize=frames,
+        device=index,
+        channels=chosen.channels,
+        dtype="float32",
+        latency=3 * BLOCK_S,  # With more, ALSA hands the blocks over late, in bunches.
+        callback=copy,
+        finished_callback=lambda: _stop("it stopped delivering sound"),
     )
     stream.start()
     while True:
-        yield stream.read(frames)[0]
+        yield blocks.get()
 
 
 def _from_soundcard(chosen: Input) -> Iterator[Any]:

@@ -5,6 +5,8 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
+Block = NDArray[np.float32]  # (frames, channels), full scale at 1
+
 
 class Ring:
     """The newest `capacity` frames of a stream, addressed by their number in it. Any thread may write or read.
@@ -18,7 +20,7 @@ class Ring:
         self._samples = np.zeros((capacity, channels), np.float32)
         self._lock = threading.Lock()
 
-    def write(self, block: NDArray[np.float32]) -> None:
+    def write(self, block: Block) -> None:
         kept = block[-self.capacity :]
         with self._lock:
             at = (self.written + len(block) - len(kept)) % self.capacity
@@ -27,7 +29,7 @@ class Ring:
             self._samples[: len(kept) - before_wrap] = kept[before_wrap:]
             self.written += len(block)
 
-    def read(self, start: int, stop: int) -> tuple[int, NDArray[np.float32]]:
+    def read(self, start: int, stop: int) -> tuple[int, Block]:
         """A copy of those frames from `start` to `stop` that are held, and the number of the first."""
         with self._lock:
             start = max(start, self.written - self.capacity, 0)

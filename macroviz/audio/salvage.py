@@ -6,7 +6,8 @@ from pathlib import Path
 
 import av
 
-from macroviz.audio.pcm import Block, Gatherer
+from macroviz.audio.pcm import Gatherer
+from macroviz.audio.ring import Block
 
 JITTER_S = 0.1  # Timestamps of sound files stray by less.
 MAX_FILL_S = 600.0  # Of silence in all, so that corrupt timestamps cannot make a small file endless.

@@ -11,8 +11,7 @@ import numpy as np
 import soxr
 
 from macroviz.audio import portaudio
-from macroviz.audio.pcm import Block
-from macroviz.audio.ring import Ring
+from macroviz.audio.ring import Block, Ring
 from macroviz.errors import AudioError
 
 _LATENCY_S = 0.25  # What the device holds, and so how long the interpreter may stall without a dropout.

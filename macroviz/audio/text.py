@@ -8,7 +8,9 @@ _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 def as_text(data: bytes) -> str:
     """None of these sources says how it is encoded."""
-    from bs4.dammit import UnicodeDammit  # Slow to import, and most files never need it.
+    if data.isascii():  # Nearly always, which saves a slow import.
+        return data.decode()
+    from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
