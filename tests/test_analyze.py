@@ -146,7 +146,9 @@ def test_the_window_refuses_in_one_line(demo, tmp_path, monkeypatch):
     assert_one_line(run("--demo"), "macroviz analyze")
 
 
-def test_a_missing_qt_library_gets_one_line(tmp_path, monkeypatch):
-    (tmp_path / "libEGL.so.1").write_text("broken")
+@pytest.mark.parametrize(("library", "package"), [("libEGL.so.1", "libegl1"), ("libxcb-cursor.so.0", "libxcb-cursor0")])
+def test_a_missing_qt_library_gets_one_line(tmp_path, monkeypatch, library, package):
+    (tmp_path / library).write_text("broken")
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    assert_one_line(run("--demo"), "apt install", "libegl1")
+    assert_one_line(run("--demo"), "apt install", package)

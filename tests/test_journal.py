@@ -1,8 +1,10 @@
 import json
 import random
+import struct
 import subprocess
 import sys
 import time
+import zlib
 from itertools import pairwise
 from pathlib import Path
 
@@ -50,6 +52,17 @@ def test_a_journal_gives_back_what_was_written(tmp_path):
     assert (found.source, found.started_at, found.readings.legend) == ("Radio <b>", STARTED_AT, LEGEND)
     assert found.readings.records.tobytes() == readings.records.tobytes()
     assert found.readings.events == readings.events
+
+
+def test_format_1_keeps_its_layout(tmp_path):
+    """If this fails, the journals that people have would be misread: give the new layout a new version."""
+    with start(tmp_path / "a.mvj") as writer:
+        writer.write(made_up([("electronic", 3)]))
+    data = (tmp_path / "a.mvj").read_bytes()
+    assert data.startswith(b"macroviz journal 1\nmvjH")
+    assert struct.unpack("<4sII", data[-73:-61]) == (b"mvjR", 61, zlib.crc32(data[-61:]))
+    row = struct.unpack("<2d10f5b", data[-61:])
+    assert (*row[:2], sum(row[6:9]), *row[9:]) == pytest.approx((3, 0, 1, 0.86, 0.11, 128, 0, 1, 1, 2, -1))
 
 
 def test_an_hour_takes_under_5_mb(tmp_path, monkeypatch):

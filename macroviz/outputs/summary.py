@@ -57,7 +57,7 @@ def sections_table(sections: Sequence[Section], axes: Sequence[str]) -> str:
     for section in sections:
         weights = [f"{weight:.0%}" for weight in section.weights] or [""] * len(axes)
         rows.append([clock(section.start), clock(section.end), title(section.label), *weights, _tempo(section.bpm)])
-    return _aligned(rows, words=(2,))
+    return aligned(rows, words=(2,))
 
 
 def tracks_table(tracks: Sequence[Track]) -> str:
@@ -66,7 +66,7 @@ def tracks_table(tracks: Sequence[Track]) -> str:
     for track in tracks:
         weights = [f"{track.weights[axis]:.0%}" if axis in track.weights else "" for axis in axes]
         rows.append([title(track.genre), *weights, _tempo(track.bpm), clock(track.duration_s), track.name])
-    return _aligned(rows, words=(0, len(axes) + 3))
+    return aligned(rows, words=(0, len(axes) + 3))
 
 
 def save_tracks(tracks: Sequence[Track], path: Path) -> None:
@@ -89,7 +89,7 @@ def _tempo(bpm: float | None) -> str:
     return f"{bpm:.1f}" if bpm else ""
 
 
-def _aligned(rows: list[list[str]], *, words: tuple[int, ...]) -> str:
+def aligned(rows: list[list[str]], *, words: tuple[int, ...]) -> str:
     """Columns of numbers to the right, and those listed in `words` to the left."""
     columns = [[one_line(cell) for cell in column] for column in zip(*rows, strict=True)]
     for index, column in enumerate(columns):
