@@ -84,7 +84,7 @@ def time_to_sound_s(path, start_s=0.0):
 
 
 def playback_dropouts(seconds=20.0):
-    """Breaks in what the speaker plays, while this process analyses a file and stalls as a window being resized does."""
+    """Breaks in what the speaker plays while this process analyses a file and stalls, as a busy window does."""
     with _card() as card, card.hearing() as heard, tempfile.TemporaryDirectory() as folder:
         steady = np.full((round((seconds + 10) * RATE), 2), 0.25)
         with closing(FilePlayer(save(Path(folder, "steady.flac"), steady))) as player:

@@ -1,10 +1,11 @@
-"""Kills and restarts the sound server, then a radio server, twenty times each under a Listener.
+"""Kills and restarts the sound server, then a radio server, twenty times each under a Listener. Then freezes each.
 
 python benchmarks/recovery.py        (about five minutes; needs what the tests need)
 """
 
 import os
 import sys
+import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -30,6 +31,19 @@ def report(name, listening, kill, restart):
     return max(growth) <= 0
 
 
+def stall(name, listening, freeze, thaw):
+    with listening:
+        listening.until_flowing()
+        freeze()
+        frozen = time.monotonic()
+        listening.until("lost")
+        lost_s = time.monotonic() - frozen
+        time.sleep(2)  # By now it is stuck in its next try.
+        stopping = time.monotonic()
+    print(f"{name}: lost after {lost_s:.1f} s; stopped in {time.monotonic() - stopping:.2f} s")
+    thaw()
+
+
 if __name__ == "__main__":
     with VirtualCard() as card, Icecast() as icecast:
         os.environ.update(card.environment)
@@ -40,4 +54,6 @@ if __name__ == "__main__":
 
         radio = Listening(Radio(go_on_air()), volume=Volume())
         steady &= report("Stream", radio, icecast.kill, lambda: (icecast.start(), go_on_air()))
+        stall("Frozen sound server", Listening(Device()), card.freeze, card.thaw)
+        stall("Stalled stream", Listening(Radio(f"{icecast.url}/live")), icecast.freeze, lambda: None)
     sys.exit(not steady)

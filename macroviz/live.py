@@ -106,7 +106,7 @@ class Listener:
                 self.error = error
             finally:
                 feed.close()
-            if self._clock is None or not feed.live:
+            if self._clock is None or not feed.live or not isinstance(self.error, AudioError):
                 self._change("failed", str(self.error))
                 return
             if self.status != "lost":

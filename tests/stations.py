@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -125,6 +126,9 @@ class Icecast:
             process = self._processes.pop(0)
             process.kill()
             process.wait()
+
+    def freeze(self):
+        self._processes[0].send_signal(signal.SIGSTOP)
 
     def broadcast(self, path, mount, content_type, *options):
         source = "-re", "-stream_loop", "-1", "-i", path, *options, "-content_type", content_type

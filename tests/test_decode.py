@@ -1,7 +1,9 @@
 """Files as people have them, whole or damaged."""
 
+import gc
 import os
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,6 +124,17 @@ def test_nan_and_huge_samples_become_silence(tmp_path):
     samples, file = read(save(tmp_path / "a.wav", signal, "-c:a", "pcm_f32le"))
     np.testing.assert_array_equal(samples, np.where(np.abs(signal) <= 1, signal, 0))
     assert "damaged" in file.notices[0]
+
+
+def test_no_file_stays_open(sweeps):
+    gc.disable()
+    try:
+        read(sweeps["cbr.mp3"])
+        with AudioFile(sweeps["a.flac"]) as file:
+            next(file.blocks())
+        assert not {link.resolve() for link in Path("/proc/self/fd").iterdir()} & set(sweeps.values())
+    finally:
+        gc.enable()
 
 
 def test_a_narrow_band_is_noticed(tmp_path):

@@ -61,7 +61,8 @@ def test_a_file_is_heard_to_its_end_and_nothing_wild_reaches_the_speaker(sound_c
         player.play()
         wait_for(lambda: player.finished and heard().any() and loudness(heard) == 0)
         assert (player.playing, player.position_s) == (False, 0.7)
-        assert np.abs(played := heard()).max() <= 1.5  # The server's own resampler may overshoot; NaN would fail.
+        played = heard()
+    assert np.abs(played).max() <= 1.5  # The server's own resampler may overshoot; NaN would fail.
     end = np.flatnonzero(np.abs(played[:, 0]) > 0.1)[-1]
     assert pitch_hz(played[end - RATE // 10 : end]) == pytest.approx(880, abs=5)
 

@@ -97,6 +97,15 @@ def test_old_shoutcast_is_understood_and_titles_keep_their_place(server, tmp_pat
     assert feed.name == "Radio Café"
 
 
+def test_a_recording_with_a_large_tag_is_played_to_its_end(server, tmp_path):
+    tags = "-metadata", "title=Episode 1", "-metadata", f"comment={'x' * 100_000}"
+    server.routes["/episode"] = save(tmp_path / "a.mp3", tone(440, 0.5), *tags).read_bytes()
+    with tuned(f"{server.url}/episode") as feed:
+        wait_for(lambda: feed.over)
+    assert (feed.error, feed.live, list(feed.titles)) == (None, False, [(0, "Episode 1")])
+    assert feed.present == pytest.approx(24_000, abs=2400)
+
+
 def test_a_chained_ogg_may_change_rate_and_codec(server, tmp_path):
     first = save(tmp_path / "1.ogg", tone(440, 2), "-ar", 44_100, "-metadata", "title=One").read_bytes()
     second = save(tmp_path / "2.opus", tone(880, 3), "-ac", 1, "-metadata", "title=Two").read_bytes()

@@ -12,18 +12,17 @@ from typing import Self
 import av
 from av.container import InputContainer
 
+from macroviz.audio.bulk import read_while_clean
 from macroviz.audio.pcm import (
     FULL_BAND_RATE,
     NARROW_BAND,
     Gatherer,
     audio_stream,
-    is_sound,
     open_container,
     read_tags,
-    to_block,
 )
 from macroviz.audio.ring import Block
-from macroviz.audio.salvage import JITTER_S, MAX_FILL_S, find_bytes, in_time, salvaged_frames
+from macroviz.audio.salvage import MAX_FILL_S, find_bytes, in_time, salvaged_frames
 from macroviz.errors import AudioError
 
 AUDIO_SUFFIXES = frozenset(
@@ -84,7 +83,14 @@ class AudioFile:
         position = round(start_s * self.sample_rate)
         finished = False
         if position == 0 and self._format in _EXACT_SEEKING:
-            position, finished = yield from self._read_while_clean()
+            position, finished = yield from read_while_clean(
+                self.path,
+                self._format,
+                self._stream_index,
+                sample_rate=self.sample_rate,
+                channels=self.channels,
+                block_frames=self._block_frames,
+            )
         if not finished:
             for block in self._read_with_care(position / self.sample_rate):
                 position += len(block)
@@ -118,7 +124,7 @@ class AudioFile:
             # An absolute path, or FFmpeg takes what precedes a colon for a protocol.
             options = {"protocol_whitelist": "file", "skip_initial_bytes": str(offset)}
             return open_container(str(self.path.absolute()), options=options)
-        except FileNotFoundError as error:
+        except (FileNotFoundError, UnicodeEncodeError) as error:
             raise AudioError(f"{self.path}: no such file") from error
         except PermissionError as error:
             raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
@@ -126,39 +132,6 @@ class AudioFile:
             raise AudioError(f"{self.path}: is not audio, or is too damaged to open") from error
         except OSError as error:
             raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
-
-    def _read_while_clean(self) -> Generator[Block, None, tuple[int, bool]]:
-        """Returns the number of frames delivered, and whether that was all of them.
-
-        FFmpeg reads, decodes and gathers each block in one call that does not hold the interpreter, so analysis on
-        another thread runs at full speed. It stops before the first block with anything wrong in it.
-        """
-        position = 0
-        with suppress(av.FFmpegError, UnicodeError):
-            graph = av.filter.Graph()
-            graph.threads = 1
-            file = {"filename": str(self.path.absolute()), "f": self._format, "si": str(self._stream_index)}
-            graph.link_nodes(
-                graph.add("amovie", None, dec_threads="1", **file),
-                graph.add("asetnsamples", nb_out_samples=str(self._block_frames), pad="0"),
-                sink := graph.add("abuffersink"),
-            ).configure()
-            frame = sink.pull()
-            origin_s = frame.time or 0.0
-            while isinstance(frame, av.AudioFrame) and frame.sample_rate == self.sample_rate:
-                block = to_block(frame)
-                if block.shape[1] != self.channels or not is_sound(block):
-                    break
-                try:
-                    frame = sink.pull()  # Only the next block's timestamp shows a hole in this one.
-                except EOFError:
-                    yield block
-                    return position + len(block), True
-                if abs((frame.time or 0) - origin_s - (position + len(block)) / self.sample_rate) > JITTER_S:
-                    break
-                position += len(block)
-                yield block
-        return position, False
 
     def _read_with_care(self, start_s: float) -> Iterator[Block]:
         """Packet by packet, keeping each frame at its time."""

@@ -78,7 +78,7 @@ class RadioFeed(PlayedFeed):
         reader.check()
         if not _is_text(head, response):
             return self._audio(response, reader)
-        if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<", b"{")):
             raise WebError(_WEB_PAGE)
         data = reader.take(playlist.MAX_BYTES + 1)
         reader.check()

@@ -33,7 +33,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides.
     _reasons = os.dup(2)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # ALSA and JACK chatter there.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if sys.platform != "win32":  # There a pending read blocks the loading of libraries, and a broken pipe must do.
+        threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         server = sound_server()
         if len(sys.argv) > 1:

@@ -76,7 +76,7 @@ class Speaker:
     @property
     def notice(self) -> str:
         """Why there is no sound, or ""."""
-        stuck = self._alive_at is not None and time.monotonic() - self._alive_at > _STUCK_S
+        stuck = self._alive_at and not self._closed.is_set() and time.monotonic() - self._alive_at > _STUCK_S
         cause = self._trouble or ("the sound output is not answering" if stuck else "")
         return cause and f"Playing silently: {cause}"
 
@@ -151,6 +151,8 @@ class Speaker:
         cursor, gain = 0, volume.gain
         while not self._closed.is_set():
             self._alive_at, self._trouble = time.monotonic(), ""
+            if self.finished and cursor > self._playable + 2 * held:
+                self.close()  # Lets go of the device.
             cursor = max(cursor, self.heard)
             if cursor >= self._playable and not self._ended:
                 self._closed.wait(_WRITE_S / 4)

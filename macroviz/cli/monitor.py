@@ -16,6 +16,7 @@ from macroviz.audio.speaker import Volume
 from macroviz.cli import complain
 from macroviz.cli.options import model_option, tempo_range_option
 from macroviz.cli.sources import source_options
+from macroviz.errors import OutputError
 from macroviz.features.grid import HOP_S
 from macroviz.live import Listener
 from macroviz.model.file import load_model
@@ -81,7 +82,7 @@ def command(
                         journal, model.legend, source=name, started_at=started_at, on_trouble=complain
                     )
                     outputs.append(stack.enter_context(writer).write)
-                click.echo(jsonl.line(jsonl.header(model.legend, source=name, started_at=started_at)))
+                _echo(jsonl.line(jsonl.header(model.legend, source=name, started_at=started_at)))
                 outputs.append(_print)
             for output in outputs:
                 output(readings)
@@ -89,8 +90,18 @@ def command(
 
 
 def _print(readings: Readings) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in jsonl.lines(readings))
-    sys.stdout.flush()
+    _echo(*jsonl.lines(readings))
+
+
+def _echo(*lines: str) -> None:
+    try:
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # The reader has had enough, and click leaves quietly.
+    except OSError as error:
+        sys.stdout = None  # Or Python tries again at exit, and complains at length.
+        raise OutputError(f"standard output cannot be written: {error.strerror}") from error
 
 
 def _follow(
