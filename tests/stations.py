@@ -118,8 +118,14 @@ class Icecast:
         shutil.rmtree(self._folder)
 
     def start(self):
-        self._spawn("icecast2", "-c", self._folder / "icecast.xml")
-        wait_for(lambda: self._get("/status-json.xsl"))
+        def answers():
+            if not self._processes or self._processes[0].poll() is not None:  # Too early a request crashes it.
+                self.kill()
+                self._spawn("icecast2", "-c", self._folder / "icecast.xml")
+                time.sleep(0.2)
+            return self._get("/status-json.xsl")
+
+        wait_for(answers)
 
     def kill(self):
         while self._processes:
