@@ -9,7 +9,7 @@ import click
 from macroviz import __version__
 from macroviz.errors import MacrovizError
 
-COMMANDS = ("window", "analyze", "monitor", "devices", "train", "evaluate")
+COMMANDS = ("window", "analyze", "monitor", "devices", "train", "evaluate", "shortcut")
 
 
 class Commands(click.Group):
@@ -22,6 +22,12 @@ class Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*COMMANDS, "-h", "--help", "--version")
         return super().parse_args(ctx, args if named else ["window", *args])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(130)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

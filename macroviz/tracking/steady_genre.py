@@ -1,19 +1,24 @@
 """The steady genre: named when the evidence is good, and changed when the music itself has changed."""
 
+from collections import deque
+
 import numpy as np
 
 from macroviz.features.grid import STEP_S, WINDOW_S
 from macroviz.model.network import softmax
+from macroviz.tracking.familiarity import Familiarity
 
 _DOUBT = 0.02  # Added to each probability, so that no window can rule a genre out.
 _MEMORY_S = 15.0
-_NAME_ABOVE, _DROP_BELOW = 0.55, 0.12
+_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.6, 0.35, 3.0
+_DROP_BELOW = 0.12
 _BIAS = 0.2
-# The evidence that a change needs, in log-odds × seconds: from the familiar sound, and from a wholly new one.
-_NEEDED_FAMILIAR, _NEEDED_NEW = 50.0, 5.0
-_FAMILIAR, _NEW = 0.8, 1.6
-_HEARD_STEPS = 240
-_SETTLE_S = 8.0
+# The lead that a rival needs, in log-odds × seconds, when its sound is new and when it is familiar.
+_NEW, _FAMILIAR = 0.4, 1.0
+_NEEDED_NEW, _NEEDED_FAMILIAR = 5.0, 40.0
+_CLOSE_RIVAL = 0.5
+_ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.3
+_LONGEST_LEAD_STEPS = 120
 
 
 def evidence_of(probabilities: np.ndarray) -> np.ndarray:
@@ -36,13 +41,16 @@ class SteadyGenre:
         self._mean, self._weight = np.zeros(genres), 0.0
         self._leads = np.zeros(genres)
         self._lead_steps = np.zeros(genres, int)
-        self._heard: list[tuple[float, np.ndarray, np.ndarray]] = []
+        self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=_LONGEST_LEAD_STEPS)
+        self._familiarity = Familiarity()
+        self._age_s = 0.0
 
-    def step(self, time_s: float, probabilities: np.ndarray, signature: np.ndarray) -> bool:
+    def step(self, time_s: float, probabilities: np.ndarray, signature: np.ndarray, periodicity: np.ndarray) -> bool:
         """Whether the genre has just changed from one to another."""
         evidence = evidence_of(probabilities)
-        self._heard.append((time_s, evidence, signature))
-        del self._heard[:-_HEARD_STEPS]
+        self._recent.append((time_s, evidence))
+        self._familiarity.add(signature, periodicity)
+        self._age_s += STEP_S
         self._weight = self._weight * (1 - STEP_S / _MEMORY_S) + STEP_S
         self._mean += (evidence - self._mean) * (STEP_S / self._weight)
         changed = self._current >= 0 and self._weigh_rivals(evidence)
@@ -50,7 +58,8 @@ class SteadyGenre:
         sharpness = 1 + (self._sharpness - 1) * self._weight / _MEMORY_S
         belief = softmax(self._mean * sharpness).tolist()
         best = belief.index(max(belief))
-        if self._current < 0 and belief[best] > _NAME_ABOVE:
+        haste = max(1 - self._age_s / _NAME_WITHIN_S, 0)
+        if self._current < 0 and belief[best] > _NAME_ABOVE + haste * (_NAME_AT_ONCE - _NAME_ABOVE):
             self._current = best
         shown = self._current >= 0 and belief[self._current] > (_DROP_BELOW if self.genre >= 0 else _NAME_ABOVE)
         self.genre = self._current if shown or changed else -1
@@ -62,22 +71,23 @@ class SteadyGenre:
         self._leads = np.maximum(self._leads + (evidence - (evidence[self._current] + _BIAS)) * STEP_S, 0)
         self._lead_steps = (self._lead_steps + 1) * (self._leads > 0)
         rival = int(self._leads.argmax())
-        lead, steps = self._leads[rival], min(self._lead_steps[rival], len(self._heard) - 1)
+        lead, steps = float(self._leads[rival]), min(int(self._lead_steps[rival]), len(self._recent))
         self.heading = -1
         if lead < _NEEDED_NEW / 2:
             return False
-        needed = np.exp(np.interp(self._novelty(steps), [_FAMILIAR, _NEW], np.log([_NEEDED_FAMILIAR, _NEEDED_NEW])))
+        familiar = min(max((self._familiarity.of_last(steps) - _NEW) / (_FAMILIAR - _NEW), 0), 1)
+        held = min((self._age_s - steps * STEP_S) / _ESTABLISHED_S + _YOUNG_SHARE, 1)
+        needed = _NEEDED_NEW * (_NEEDED_FAMILIAR / _NEEDED_NEW) ** (familiar * held)
         if lead < needed:
             self.heading = rival if lead > needed / 2 else -1
             return False
-        self._heard = self._heard[-steps:]
-        self.began = self._heard[0][0] - WINDOW_S / 2
-        self._current, self._weight = rival, min(steps * STEP_S, _MEMORY_S)
-        self._mean = np.mean([evidence for _, evidence, _ in self._heard], axis=0)
+        times, evidences = zip(*list(self._recent)[-steps:], strict=True)
+        latest = np.mean(evidences[-3:], axis=0)
+        if latest.max() > latest[rival] + _CLOSE_RIVAL:
+            return False
+        self.began = times[0] - WINDOW_S / 2
+        self._current, self._age_s = rival, steps * STEP_S
+        self._mean, self._weight = np.mean(evidences, axis=0), min(self._age_s, _MEMORY_S)
+        self._familiarity.keep_last(steps)
         self._leads[:] = self._lead_steps[:] = 0
         return True
-
-    def _novelty(self, steps: int) -> float:
-        signatures = np.array([signature for _, _, signature in self._heard])
-        now, before = signatures[-min(steps, 4) :].mean(axis=0), signatures[: max(len(signatures) - steps - 2, 1)]
-        return float(np.sqrt(np.square(before - now).mean(axis=1).min()))

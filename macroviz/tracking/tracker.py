@@ -73,7 +73,7 @@ class Tracker:
     def _step(self, time_s: float, windows: Windows, scores: Scores, row: int) -> None:
         self._started = True
         genre = self._genre
-        if genre.step(time_s, scores.genres[row], scores.signatures[row]):
+        if genre.step(time_s, scores.genres[row], scores.signatures[row], windows.periodicity[row]):
             self._begin_section(genre.began)
             self._tempo, self._character = Tempo(self._tempo_range), Character(self._model.legend.axes)
         if genre.genre >= 0:

@@ -1,0 +1,140 @@
+"""The default recipe: networks trained on altered audio, and mixtures in the space that one of them projects to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from macroviz.features.extractor import default_features
+from macroviz.model.file import load_model
+from macroviz.model.legend import Legend
+from macroviz.model.network import Network, softmax, standardise
+from macroviz.model.scorer import Ears, Model
+from macroviz.training import descriptors
+from macroviz.training.augment import SCENES
+from macroviz.training.corpus import DRUMS, NOT_MUSIC, Track, check_enough, divide, genres_of
+from macroviz.training.discriminant import fit_discriminant, group_means
+from macroviz.training.examples import CLEAN, Examples, gather_examples, synthetic_tracks
+from macroviz.training.networks import Settings, fit_network
+from macroviz.training.outcome import HeldOut, Outcome, Request, central_excerpts
+from macroviz.training.workshop import Workshop
+
+FOLDS = 4
+LEAST_GATE_TRACKS = 20
+_GATE = Settings(hidden=96, steps=3000, input_dropout=0.1, weight_decay=0.3)
+_CLASSIFIER = Settings(hidden=256, steps=2000, input_dropout=0.1, weight_decay=3.0)
+_PROJECTION = Settings(hidden=128, steps=2500, classify=False, agreement=0.5, input_dropout=0.1, hidden_dropout=0.1)
+_DIMENSIONS, _SIGNATURE_DIMENSIONS = 3, 32
+_OWN_PLACE = 0.25  # How much of a window's offset from its genre the projection keeps, so the dot moves within one.
+_VARIANCE_FLOOR = 0.1  # Of the projected points' variance. Smooth mixtures give a smooth trail.
+_MIXTURE_POINTS = 3000
+_BREAKDOWN, _CROWD = list(SCENES).index("breakdown"), list(SCENES).index("crowd")
+
+
+def train_default(tracks: Sequence[Track], request: Request, workshop: Workshop) -> Outcome:
+    if all(sum(track.label == label for track in tracks) >= LEAST_GATE_TRACKS for label in NOT_MUSIC):
+        ears, tracks = None, [*tracks, *synthetic_tracks()]
+    else:
+        if any(track.label in NOT_MUSIC for track in tracks):
+            workshop.skip(f"speech and noise: a new gate needs {LEAST_GATE_TRACKS} files of each, so the shipped one is kept")
+        ears, tracks = load_model().ears, [track for track in tracks if track.label not in NOT_MUSIC]
+    workshop.begin("Listening", until=0.75)
+    tracks, examples = gather_examples(tracks, ears.features if ears else default_features(), request.seed, workshop)
+    return fit_default(tracks, examples, ears, request, workshop)
+
+
+def fit_default(
+    tracks: Sequence[Track], examples: Examples, ears: Ears | None, request: Request, workshop: Workshop
+) -> Outcome:
+    """Each network is also fitted without each fold of artists. What those make of their fold calibrates the rest."""
+    check_enough(tracks)
+    workshop.begin("Learning", until=0.97)
+    genres, seed = genres_of(tracks), request.seed
+    classes = [*genres, *NOT_MUSIC, DRUMS]
+    labels = np.array([classes.index(track.label) for track in tracks])[examples.track]
+    music = labels < len(genres)
+    standard = examples.features.astype(np.float32)
+    centre, scale = (ears.centre, ears.scale) if ears else (standard.mean(axis=0), standard[::7].std(axis=0) + 1e-3)
+    standard = standardise(standard, centre, scale)
+    ears = ears or _fit_ears(standard, centre, scale, labels - len(genres), examples, seed)
+
+    folds = divide(tracks, FOLDS, seed)[examples.track]
+    breakdown = examples.scene == _BREAKDOWN
+    chances = _balanced(music * np.where(breakdown, 0.4, 1), labels)
+    labels = np.where(music, labels, 0)
+    twins = np.where(breakdown, np.arange(len(labels)), examples.twin)
+    one_hot = np.eye(len(genres), dtype=np.float32)[labels] * 0.98 + 0.02 / len(genres)
+    calls = []
+    for fold in (*range(FOLDS), -1):
+        calls.append((standard, one_hot, chances * (folds != fold), twins, _CLASSIFIER, seed))
+    places = _places(standard, labels, music, examples, ears.features)
+    for fold in (*range(FOLDS), -1):
+        calls.append((standard, places, chances * (folds != fold), twins, _PROJECTION, seed))
+    networks = list(workshop.run(fit_network, calls, threads=True))
+    classifiers, projections = networks[: FOLDS + 1], networks[FOLDS + 1 :]
+
+    workshop.begin("Fitting the mixtures", until=1.0)
+    rows = np.flatnonzero(music & (examples.scene == CLEAN))
+    labels, owners = labels[rows], examples.track[rows]
+    scores, points = (_held_out(kind, standard[rows], folds[rows]) for kind in (classifiers, projections))
+    even = _balanced(np.ones(len(rows)), labels)
+    sample = np.random.default_rng(seed).choice(len(rows), min(_MIXTURE_POINTS, len(rows)), p=even / even.sum())
+    clusters = descriptors.choose_clusters(points[sample], labels[sample], genres, request.axes, 3, seed)
+    clusters, axes = descriptors.name_clusters(clusters, labels[sample], genres, request.axes)
+    floor = _VARIANCE_FLOOR * points[sample].var(axis=0).mean()
+    mixtures = descriptors.fit_mixtures(points[sample], clusters, variance_floor=floor, seed=seed)
+    logliks = mixtures.score_samples(points)
+    temperature = descriptors.fit_temperature(logliks[sample])
+    weights = softmax(logliks / temperature)
+    legend = Legend("", axes, tuple(genres), descriptors.landmarks(weights, labels, len(genres)))
+    sharpness = descriptors.fit_sharpness(scores, labels, owners)
+    excerpts = [(tracks[examples.track[row]], float(examples.start_s[row])) for row in rows[sample]]
+    return Outcome(
+        model=Model(legend, ears, projections[-1], mixtures, temperature, classifiers[-1], *sharpness, training={}),
+        held_out=HeldOut(labels, scores.argmax(axis=1), weights),
+        make_up=descriptors.make_up(clusters, labels[sample], len(genres)),
+        counts={"windows for the networks": len(standard), "for the mixtures": len(sample), "held out": len(rows)},
+        central=central_excerpts(points[sample], clusters, excerpts),
+    )
+
+
+def _balanced(chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return chances / np.maximum(np.bincount(labels, chances), 1e-9)[labels]
+
+
+def _held_out(networks: list[Network], standard: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    return np.array([network(standard) for network in networks[:FOLDS]])[folds, np.arange(len(folds))]
+
+
+def _fit_ears(
+    standard: np.ndarray, centre: np.ndarray, scale: np.ndarray, kinds: np.ndarray, examples: Examples, seed: int
+) -> Ears:
+    """`kinds` is negative for the genres, 0 for speech, 1 for noise and 2 for drum machines."""
+    states = np.array([0, 1, 2, 0])[np.maximum(kinds + 1, 0)]
+    shares = np.array([1 / -kinds.min(), 0.45, 0.25, 0.05])[np.maximum(kinds + 1, 0)]
+    chances = _balanced(np.ones(len(kinds)), kinds - kinds.min()) * shares
+    gate = fit_network(
+        standard, np.eye(3, dtype=np.float32)[states] * 0.99 + 0.0033, chances, examples.twin, _GATE, seed
+    )
+    # A DJ's filters and a breakdown count as the same recording, so the signature learns to overlook them.
+    same = (kinds < 0) & np.isin(examples.scene, [CLEAN, _BREAKDOWN, list(SCENES).index("booth")])
+    signature = fit_discriminant(standard[same], examples.track[same], _SIGNATURE_DIMENSIONS)
+    return Ears(tuple(default_features()), centre, scale, gate, signature)
+
+
+def _places(
+    standard: np.ndarray, labels: np.ndarray, music: np.ndarray, examples: Examples, names: Sequence[str]
+) -> np.ndarray:
+    """Where the projection should put each example: near its genre's discriminant centre, whatever the effects.
+
+    A breakdown goes halfway to the genre whose notes are held longest, since its character really is calmer.
+    """
+    genres, breakdown = labels.max() + 1, examples.scene == _BREAKDOWN
+    plain = music & ~breakdown & (examples.scene != _CROWD)
+    found = fit_discriminant(standard[plain], labels[plain], min(_DIMENSIONS, max(genres - 1, 2)))(standard)
+    centres = group_means(found[plain], labels[plain], genres)
+    places = centres[labels] + _OWN_PLACE * (found[examples.twin] - centres[labels])
+    hold = standard[:, [name.startswith("partial_hold") for name in names]].mean(axis=1, keepdims=True)
+    calmest = group_means(hold[plain], labels[plain], genres).argmax()
+    calm_centres = group_means(found[music & breakdown], labels[music & breakdown], genres)
+    places[breakdown] = (calm_centres[labels[breakdown]] + calm_centres[calmest]) / 2
+    return places / centres.std()

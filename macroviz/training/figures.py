@@ -1,0 +1,67 @@
+"""The report's pictures, as inline SVG."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+
+from macroviz.model.legend import Legend, title
+
+_PALETTE = ("#4c9be8", "#3ecf8e", "#e8c547", "#45d0d0", "#f25f5c", "#c77dff", "#ff9f45", "#b0b7c3", "#ff8fc7", "#9bc53d")
+_CORNERS = {
+    2: [(60, 250), (580, 250)],
+    3: [(320, 40), (580, 490), (60, 490)],
+    4: [(95, 40), (545, 40), (545, 490), (95, 490)],
+}
+_MOST_DOTS = 2400
+
+
+def _colour(index: int) -> str:
+    return _PALETTE[index % len(_PALETTE)]
+
+
+def _text(x: float, y: float, text: str, extra: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="middle" {extra}>{escape(text)}</text>'
+
+
+def _points(points: np.ndarray) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def key(names: Sequence[str]) -> str:
+    return " ".join(f'<span><b style="color:{_colour(i)}">●</b> {escape(name)}</span>' for i, name in enumerate(names))
+
+
+def triangle(legend: Legend, weights: np.ndarray, labels: np.ndarray) -> str:
+    """Excerpts coloured by their true genre. Two axes make a line, along which they are spread out, and four a square."""
+    corners = np.array(_CORNERS[len(legend.axes)], float)
+    rng = np.random.default_rng(0)
+    shown = rng.permutation(len(labels))[:_MOST_DOTS]
+    dots, marks = weights[shown] @ corners, np.array(legend.landmarks) @ corners
+    if len(corners) == 2:
+        rows = np.linspace(-180, 180, len(legend.genres))
+        dots[:, 1] += rows[labels[shown]] + rng.uniform(-20, 20, len(shown))
+        marks[:, 1] += rows
+    parts = [f'<polygon points="{_points(corners)}" fill="none" stroke="#555"/>']
+    parts += [
+        f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.2" fill="{_colour(label)}" opacity=".55"/>'
+        for (x, y), label in zip(dots, labels[shown], strict=True)
+    ]
+    parts += [_text(x, y, title(genre), 'class="mark"') for (x, y), genre in zip(marks, legend.genres, strict=True)]
+    for (x, y), axis in zip(corners, legend.axes, strict=True):
+        parts.append(_text(x, y + (24 if y > 250 else -12), title(axis), 'font-weight="bold"'))
+    return f'<svg viewBox="-40 0 720 530" role="img" aria-label="Held-out excerpts">{"".join(parts)}</svg>'
+
+
+def curves(series: Sequence[np.ndarray]) -> str:
+    """Each is (generations, 2): the best fitness, drawn solid, and the mean, dashed."""
+    low, high = np.min(series), np.max(series) + 1e-6
+    xs = np.linspace(70, 620, len(series[0]))
+    parts = [_text(70, 285, "1"), _text(345, 285, "generation"), _text(620, 285, str(len(xs)))]
+    for value, y in zip(np.linspace(low, high, 5), np.linspace(260, 20, 5), strict=True):
+        parts.append(f'<path d="M70 {y:.0f}H620" stroke="#333"/>{_text(35, y + 5, f"{value:.3f}")}')
+    for index, progress in enumerate(series):
+        for values, dashes in zip(progress.T, ("none", "3 4"), strict=True):
+            points = _points(np.column_stack((xs, np.interp(values, [low, high], [260, 20]))))
+            parts.append(f'<polyline points="{points}" fill="none" stroke="{_colour(index)}" stroke-dasharray="{dashes}"/>')
+    return f'<svg viewBox="0 0 640 295" role="img" aria-label="Fitness by generation">{"".join(parts)}</svg>'

@@ -1,0 +1,63 @@
+"""From a folder to a model file and its report."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from macroviz import __version__
+from macroviz.audio.decode import AUDIO_SUFFIXES
+from macroviz.errors import OutputError, TrainingError
+from macroviz.model.file import load_model, save_model
+from macroviz.training.corpus import NOT_MUSIC, Track, check_enough, find_tracks, genres_of
+from macroviz.training.default_recipe import train_default
+from macroviz.training.descriptors import check_names
+from macroviz.training.outcome import Outcome, Request
+from macroviz.training.paper_recipe import train_paper
+from macroviz.training.reels import write_reels
+from macroviz.training.report import write_report
+from macroviz.training.workshop import Workshop
+
+
+def train(folder: Path, out: Path, request: Request, workshop: Workshop) -> Outcome:
+    """Writes the model to `out`, and beside it the report and, if asked for, the reels."""
+    _check_writable(out)
+    tracks = _chosen(find_tracks(folder, workshop.skip), request)
+    check_enough(tracks)
+    if loose := [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()]:
+        workshop.skip(f"{len(loose)} files that are in no genre's folder, such as {min(loose)}")
+    check_names(request.axes, genres_of(tracks), request.clusters or 3)
+    # Sums come out differently on different numbers of threads, and one seed must give one model.
+    with threadpool_limits(1):
+        outcome = (train_default if request.method == "default" else train_paper)(tracks, request, workshop)
+    training = {
+        "version": __version__,
+        "method": request.method,
+        "seed": request.seed,
+        "tracks": len(tracks),
+        "examples": outcome.counts,
+        "chosen_features": outcome.chosen.features if outcome.chosen else None,
+        "artists": sorted({track.artist for track in tracks}),
+    }
+    save_model(replace(outcome.model, training=training), out)
+    outcome = replace(outcome, model=load_model(out))
+    write_report(outcome, out.with_suffix(".html"))
+    if request.reels:
+        write_reels(outcome, out)
+    return outcome
+
+
+def _check_writable(out: Path) -> None:
+    """Before the work, and not after it."""
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise OutputError(f"{out}: a model is a file whose name ends in .npz")
+    nearest = next(parent for parent in out.absolute().parents if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise OutputError(f"{out}: cannot be written, since {nearest} is not a folder that you may write to")
+
+
+def _chosen(tracks: list[Track], request: Request) -> list[Track]:
+    if missing := set(request.genres) - set(genres_of(tracks)):
+        raise TrainingError(f"there is no genre folder {min(missing)!r}, only {', '.join(genres_of(tracks))}")
+    return [track for track in tracks if not request.genres or track.label in (*request.genres, *NOT_MUSIC)]
