@@ -1,6 +1,6 @@
 """The peers' share of the job: the frame features that each of them has, at 16 kHz, and no model.
 
-    python benchmarks/peers.py essentia|librosa FILE
+python benchmarks/peers.py essentia|librosa FILE
 """
 
 import sys
@@ -28,7 +28,9 @@ def essentia_file(path: str) -> None:
     long >> peaks.spectrum
     mfcc = es.MFCC(inputSize=161, sampleRate=RATE, highFrequencyBound=7200, numberCoefficients=14)
     single = [(frames, es.ZeroCrossingRate()), (frames, es.RMS()), (short, mfcc)]
-    single += [(short, kind()) for kind in (es.Centroid, es.CentralMoments, es.RollOff, es.Flatness, es.Flux, es.Entropy)]
+    single += [
+        (short, kind()) for kind in (es.Centroid, es.CentralMoments, es.RollOff, es.Flatness, es.Flux, es.Entropy)
+    ]
     for source, algorithm in single:
         source >> getattr(algorithm, algorithm.inputNames()[0])
     paired = [es.Dissonance(), es.HPCP(sampleRate=RATE)]

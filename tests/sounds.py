@@ -44,3 +44,36 @@ def pitch_hz(samples, *, rate=48_000):
 def sweep_time_s(samples, *, rate=48_000):
     """Where in `sweep` the middle of these samples is."""
     return (pitch_hz(samples, rate=rate) - 200) / 100
+
+
+def mono(path):
+    """As the engine hears it, at 16 kHz."""
+    return np.frombuffer(ffmpeg("-i", path, "-f", "f32le", "-ar", 16_000, "-ac", 1, "-"), "<f4")
+
+
+def partials(frequencies_hz, seconds, levels=1.0):
+    """Mono at 16 kHz, like all that follow."""
+    t = np.arange(round(seconds * 16_000)) / 16_000
+    return (np.sin(2 * np.pi * np.outer(t, frequencies_hz)) * levels).sum(axis=1).astype(np.float32)
+
+
+def noise(seconds, *, seed=0):
+    return 0.1 * np.random.default_rng(seed).standard_normal(round(seconds * 16_000), np.float32)
+
+
+def clicks(bpm, seconds):
+    since_beat_s = (np.arange(round(seconds * 16_000)) / 16_000 + 0.13) % (60 / bpm)
+    return noise(seconds) * (np.exp(-since_beat_s / 0.01) + 1e-4)
+
+
+def drums(bpm, seconds, *, kicks=(0, 2), snares=(1, 3)):
+    """Kick and snare on the given beats of each bar, and a hi-hat on every eighth."""
+    beats = np.arange(round(seconds * 16_000)) / 16_000 * bpm / 60
+
+    def since_s(hits, bar=4):
+        return np.min([(beats - hit) % bar for hit in hits], axis=0) * 60 / bpm
+
+    kick = np.sin(2 * np.pi * (55 * since_s(kicks) - 2 * np.exp(-since_s(kicks) / 0.02))) * np.exp(-since_s(kicks) / 0.1)
+    snare = 3 * noise(seconds) * np.exp(-since_s(snares) / 0.05)
+    hat = np.diff(noise(seconds, seed=1), prepend=0) * np.exp(-since_s([0], 0.5) / 0.015)
+    return (0.5 * (kick + snare + hat)).astype(np.float32)

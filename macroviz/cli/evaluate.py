@@ -28,7 +28,9 @@ def command(folder: Path, model_path: Path | None, jobs: int | None) -> None:
     with open_workshop(jobs) as workshop:
         found = evaluate(folder, model, workshop)
     if found.seen_artists:
-        complain(f"warning: {found.seen_artists} of the {found.artists} artists were in training, which flatters the model")
+        complain(
+            f"warning: {found.seen_artists} of the {found.artists} artists were in training, which flatters the model"
+        )
     if found.unknown_labels:
         complain(one_line(f"left out of the accuracy, as unknown to the model: {', '.join(found.unknown_labels)}"))
     click.echo(f"{found.files} files of music by {found.artists} artists (a file with no artist tag counts as one)")

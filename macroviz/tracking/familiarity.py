@@ -7,7 +7,6 @@ from macroviz.features.rhythm import ALL_ONSETS, TIMBRE
 _REMEMBERED_STEPS = 240
 _NOW_STEPS, _RHYTHM_STEPS = 4, 60
 _BLUR_STEPS = 2  # The windows just before a change already hold some of it.
-_RHYTHM_SHARE = 0.5
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -32,8 +31,8 @@ class Familiarity:
 
     def of_last(self, steps: int) -> float:
         """Near 0 for another recording, and 1 or more for the same one: the likeness of the present to the most
-        similar moment before the last `steps`, plus half the likeness of their rhythms."""
+        similar moment before the last `steps`, plus the likeness of their rhythms."""
         now, end = min(steps, _NOW_STEPS), max(len(self._signatures) - steps - _BLUR_STEPS, 1)
         sound = (np.array(self._signatures[:end]) @ _unit(sum(self._signatures[-now:]))).max()
         rhythm = _unit(sum(self._rhythms[-now:])) @ _unit(sum(self._rhythms[max(end - _RHYTHM_STEPS, 0) : end]))
-        return float(sound + _RHYTHM_SHARE * rhythm)
+        return float(sound + rhythm)

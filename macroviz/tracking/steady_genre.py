@@ -8,15 +8,15 @@ from macroviz.features.grid import STEP_S, WINDOW_S
 from macroviz.model.network import softmax
 from macroviz.tracking.familiarity import Familiarity
 
-_DOUBT = 0.02  # Added to each probability, so that no window can rule a genre out.
+_DOUBT = 0.04  # Added to each probability, so that no window can rule a genre out.
 _MEMORY_S = 15.0
-_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.6, 0.35, 3.0
-_DROP_BELOW = 0.12
+_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.7, 0.3, 3.0
+_DROP_BELOW = 0.15
 _BIAS = 0.2
 # The lead that a rival needs, in log-odds × seconds, when its sound is new and when it is familiar.
-_NEW, _FAMILIAR = 0.4, 1.0
-_NEEDED_NEW, _NEEDED_FAMILIAR = 5.0, 40.0
-_CLOSE_RIVAL = 0.5
+_NEW, _FAMILIAR = 0.45, 1.0
+_NEEDED_NEW, _NEEDED_FAMILIAR = 6.0, 50.0
+_CLOSE_RIVAL = 0.3
 _ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.3
 _LONGEST_LEAD_STEPS = 120
 

@@ -1,4 +1,4 @@
-"""The steady tempo, from the windows' onset autocorrelations over the last 10 s or so."""
+"""The steady tempo, from the windows' onset autocorrelations over the last 15 s or so."""
 
 import numpy as np
 
@@ -6,13 +6,13 @@ from macroviz.errors import MacrovizError
 from macroviz.features.grid import FRAME_RATE, STEP_S
 from macroviz.features.rhythm import ALL_ONSETS, LAGS, ROWS, TIMBRE
 
-RANGE_BPM = (40.0, 260.0)
+RANGE_BPM, USUAL_BPM = (40.0, 260.0), (50.0, 210.0)
 CANDIDATES_BPM = np.geomspace(*RANGE_BPM, 131)
 _PERIODS = 60 * FRAME_RATE / CANDIDATES_BPM
 _OCTAVES = np.log2(CANDIDATES_BPM / 120)
-_MEMORY_S, _DECIDE_EVERY_S = 12.0, 1.5
-_LOYALTY = 1.0  # Log-odds in favour of the tempo on show, which keep it from flipping between half and double.
-_SHOW_ABOVE, _HIDE_BELOW = 0.10, 0.07  # Autocorrelation at the beat or one of its multiples.
+_MEMORY_S, _DECIDE_EVERY_S = 15.0, 1.5
+_LOYALTY = 0.4  # Log-odds in favour of the tempo on show, which keep it from flipping between half and double.
+_SHOW_ABOVE, _HIDE_BELOW = 0.075, 0.055  # Autocorrelation at the beat or one of its multiples.
 
 # What each of `clues` counts for. `scripts/fit_tempo.py` fits and prints these.
 WEIGHTS = np.concatenate(
@@ -68,7 +68,7 @@ class Tempo:
     """`bpm` is NaN while there is no clear pulse."""
 
     def __init__(self, tempo_range: tuple[float, float] | None) -> None:
-        self._low, self._high = tempo_range or RANGE_BPM
+        self._low, self._high = tempo_range or USUAL_BPM
         if not RANGE_BPM[0] <= self._low < self._high <= RANGE_BPM[1]:
             raise MacrovizError("the tempo range must rise, within {:.0f} to {:.0f} bpm".format(*RANGE_BPM))
         self._bias = np.where(np.abs(CANDIDATES_BPM.clip(self._low, self._high) / CANDIDATES_BPM - 1) < 0.008, 0, -1e3)

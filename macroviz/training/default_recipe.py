@@ -35,7 +35,9 @@ def train_default(tracks: Sequence[Track], request: Request, workshop: Workshop)
         ears, tracks = None, [*tracks, *synthetic_tracks()]
     else:
         if any(track.label in NOT_MUSIC for track in tracks):
-            workshop.skip(f"speech and noise: a new gate needs {LEAST_GATE_TRACKS} files of each, so the shipped one is kept")
+            workshop.skip(
+                f"speech and noise: a new gate needs {LEAST_GATE_TRACKS} files of each, so the shipped one is kept"
+            )
         ears, tracks = load_model().ears, [track for track in tracks if track.label not in NOT_MUSIC]
     workshop.begin("Listening", until=0.75)
     tracks, examples = gather_examples(tracks, ears.features if ears else default_features(), request.seed, workshop)

@@ -7,7 +7,18 @@ import numpy as np
 
 from macroviz.model.legend import Legend, title
 
-_PALETTE = ("#4c9be8", "#3ecf8e", "#e8c547", "#45d0d0", "#f25f5c", "#c77dff", "#ff9f45", "#b0b7c3", "#ff8fc7", "#9bc53d")
+_PALETTE = (
+    "#4c9be8",
+    "#3ecf8e",
+    "#e8c547",
+    "#45d0d0",
+    "#f25f5c",
+    "#c77dff",
+    "#ff9f45",
+    "#b0b7c3",
+    "#ff8fc7",
+    "#9bc53d",
+)
 _CORNERS = {
     2: [(60, 250), (580, 250)],
     3: [(320, 40), (580, 490), (60, 490)],
@@ -63,5 +74,7 @@ def curves(series: Sequence[np.ndarray]) -> str:
     for index, progress in enumerate(series):
         for values, dashes in zip(progress.T, ("none", "3 4"), strict=True):
             points = _points(np.column_stack((xs, np.interp(values, [low, high], [260, 20]))))
-            parts.append(f'<polyline points="{points}" fill="none" stroke="{_colour(index)}" stroke-dasharray="{dashes}"/>')
+            parts.append(
+                f'<polyline points="{points}" fill="none" stroke="{_colour(index)}" stroke-dasharray="{dashes}"/>'
+            )
     return f'<svg viewBox="0 0 640 295" role="img" aria-label="Fitness by generation">{"".join(parts)}</svg>'

@@ -43,7 +43,9 @@ def make_sets(tracks: Sequence[Track], request: Request, workshop: Workshop) -> 
     parts = divide(own, 3 if others else 4, request.seed)
     groups = [[track for track, at in zip(own, parts, strict=True) if at == part] for part in range(parts.max() + 1)]
     rng = np.random.default_rng(request.seed)
-    return [_balanced_set({t: cut[t] for t in group}, genres, rng) for group in ([*groups, others] if others else groups)]
+    return [
+        _balanced_set({t: cut[t] for t in group}, genres, rng) for group in ([*groups, others] if others else groups)
+    ]
 
 
 def _balanced_set(

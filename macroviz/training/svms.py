@@ -23,7 +23,9 @@ def fit_svm(logliks: np.ndarray, labels: np.ndarray, cost: float = 2.0, gamma: f
     owners = np.arange(genres).repeat(svc.n_support_)
     coefficients, ballots = np.zeros((len(owners), len(pairs))), np.zeros((len(pairs), genres))
     for pair, (first, second) in enumerate(pairs):
-        coefficients[:, pair] = svc.dual_coef_[second - 1] * (owners == first) + svc.dual_coef_[first] * (owners == second)
+        coefficients[:, pair] = svc.dual_coef_[second - 1] * (owners == first) + svc.dual_coef_[first] * (
+            owners == second
+        )
         ballots[pair, [first, second]] = 1, -1
     sign = -1 if genres == 2 else 1  # scikit-learn turns the decision round when there is a single pair.
     return PairwiseSvm(centre, transform, svc.support_vectors_, sign * coefficients, sign * svc.intercept_, ballots)
