@@ -1,4 +1,4 @@
-"""Fits the weights in macroviz/tracking/tempo.py to the annotated tempi of a corpus' training clips.
+"""Fits trained_models/tempo.npz to the annotated tempi of a corpus' training clips, and to drum loops.
 
 python scripts/fit_tempo.py ../shared/corpus
 """
@@ -8,62 +8,90 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp
+from joblib import Parallel, delayed
 from sklearn.model_selection import GroupKFold
 
 from macroviz.audio.decode import AudioFile
 from macroviz.features.extractor import Extractor
-from macroviz.features.grid import HOPS_PER_STEP, RATE
-from macroviz.tracking.tempo import CANDIDATES_BPM, Tempo, clues
+from macroviz.features.grid import FRAME_RATE, HOP_S, RATE
+from macroviz.model.network import Network, softmax
+from macroviz.tracking.pulse import CANDIDATES_BPM, Pulse
+from macroviz.tracking.tempo import DECIDE_EVERY_S
+from macroviz.training import augment
 from macroviz.training.corpus import read_mono
+from macroviz.training.networks import Adam
 from macroviz.training.synthetic import drum_machine
 
-PENALTY = 5e-3
-DRUM_LOOPS = 40
+VERSIONS, LOOP_SETS = 8, 50
+HIDDEN, STEPS, BATCH, PENALTY = 32, 1500, 32, 0.02
 
 
 def clues_of(samples: np.ndarray) -> np.ndarray:
-    """(3, clues, candidates), early, midway and at the end."""
-    tempo, found = Tempo(None), []
-    for windows in Extractor(["rms"], step_hops=HOPS_PER_STEP).push(samples):
-        for periodicity, pace in zip(windows.periodicity, windows.pace, strict=True):
-            tempo.step(periodicity, pace)
-            found.append(clues(tempo.periodicity, tempo.pace))
-    return np.array(found)[[len(found) // 3, 2 * len(found) // 3, -1]]
+    """(4, candidates, clues): after 5 s, midway, later, and at the end."""
+    pulse, found = Pulse(), []
+    for windows in Extractor(["rms"], step_hops=round(DECIDE_EVERY_S / HOP_S)).push(samples):
+        for onsets, pace in zip(windows.onsets, windows.pace.tolist(), strict=True):
+            pulse.add(onsets[:, -round(DECIDE_EVERY_S * FRAME_RATE) :] if found else onsets, pace)
+            found.append(pulse.clues())
+    return np.array(found)[[1, len(found) // 2, 3 * len(found) // 4, -1]]
 
 
-def fit(evidence: np.ndarray, bpm: np.ndarray) -> np.ndarray:
+def versions(path: Path | None, bpm: float, seed: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """The clues and tempi of a clip, first as it is and then at other speeds and in other places. No path: loops."""
+    rng = np.random.default_rng(seed)
+    if path is None:
+        tempi = rng.uniform(65, 182, VERSIONS)
+        return [clues_of(drum_machine(20 * RATE, rng, tempo)) for tempo in tempi], tempi
+    with AudioFile(path) as audio:
+        clip = read_mono(audio, 0, 30)
+    speeds, nothing = 2 ** rng.uniform(-0.2, 0.2, VERSIONS - 1), augment.Backdrop([], [], [])
+    scenes = rng.choice(["studio", "radio", "room"], len(speeds), p=[0.6, 0.2, 0.2])
+    altered = (augment.stage(augment.repitch(clip, s), to, nothing, rng) for s, to in zip(speeds, scenes, strict=True))
+    return [clues_of(samples) for samples in (clip, *altered)], bpm * np.append(1, speeds)
+
+
+def fit(clues: np.ndarray, bpm: np.ndarray, chances: np.ndarray) -> Network:
     """Maximises the probability of the candidates within 4% of the truth."""
-    right = (np.abs(CANDIDATES_BPM / bpm[:, None] - 1) < 0.04)[:, None]
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = weights @ evidence
-        true_scores = np.where(right, scores, -np.inf)
-        total, true_total = (logsumexp(values, axis=2, keepdims=True) for values in (scores, true_scores))
-        slope = np.einsum("ctb,ctfb->f", np.exp(scores - total) - np.exp(true_scores - true_total), evidence)
-        return (total - true_total).mean() + PENALTY * weights @ weights / 2, slope / total.size + PENALTY * weights
-
-    return minimize(loss, np.zeros(evidence.shape[2]), jac=True, method="L-BFGS-B").x
+    rng = np.random.default_rng(0)
+    right = np.abs(CANDIDATES_BPM / bpm[:, None] - 1) < 0.04
+    chances = chances * right.any(axis=1)
+    first, second = (0.1 * rng.standard_normal(shape, np.float32) for shape in ((clues.shape[-1], HIDDEN), (HIDDEN, 1)))
+    network = Network((first, second), (np.zeros(HIDDEN, np.float32), np.zeros(1, np.float32)))
+    adam = Adam([first, network.biases[0], second], STEPS, rate=2e-2)
+    for rows in rng.choice(len(bpm), (STEPS, BATCH), p=chances / chances.sum()):
+        batch = clues[rows, rng.integers(clues.shape[1], size=BATCH)].reshape(-1, len(first))
+        hidden = np.maximum(batch @ first + network.biases[0], 0)
+        scores = (hidden @ second).reshape(BATCH, -1)
+        error = (softmax(scores) - softmax(np.where(right[rows], scores, -np.inf))).reshape(-1, 1) / BATCH
+        back = (error * second.T) * (hidden > 0)
+        adam.step([batch.T @ back + PENALTY * first, back.sum(axis=0), hidden.T @ error + PENALTY * second])
+    return network
 
 
 def main(corpus: Path) -> None:
     with (corpus / "clips.csv").open(encoding="utf-8") as file:
         clips = [row for row in csv.DictReader(file) if row["path"].startswith("train/") and row["bpm"]]
-    found = []
-    for clip in clips:
-        with AudioFile(corpus / clip["path"]) as audio:
-            found.append(clues_of(read_mono(audio, 0, 30)))
-    rng = np.random.default_rng(0)
-    loops = np.linspace(68, 180, DRUM_LOOPS)
-    evidence = np.array(found + [clues_of(drum_machine(15 * RATE, rng, bpm)) for bpm in loops])
-    bpm = np.concatenate([[float(clip["bpm"]) for clip in clips], loops])
+    sources = [(corpus / clip["path"], float(clip["bpm"])) for clip in clips] + [(None, 0)] * LOOP_SETS
+    found = Parallel(-1)(delayed(versions)(*source, seed) for seed, source in enumerate(sources))
+    clues, bpm = (np.concatenate(column) for column in zip(*found, strict=True))
+    artists = np.repeat([clip["artist"] for clip in clips] + list(map(str, range(LOOP_SETS))), VERSIONS)
+    is_loop = np.arange(len(bpm)) >= len(clips) * VERSIONS
+    as_recorded = (np.arange(len(bpm)) % VERSIONS == 0) & ~is_loop
+    chances = 1 + as_recorded - is_loop / 2
+
     guesses = np.zeros(len(bpm))
-    for train, test in GroupKFold(5).split(bpm, groups=[clip["artist"] for clip in clips] + list(map(str, loops))):
-        guesses[test] = np.median(CANDIDATES_BPM[(fit(evidence[train], bpm[train]) @ evidence[test]).argmax(2)], axis=1)
+    for _, unseen in GroupKFold(5).split(bpm, groups=artists):
+        network = fit(clues, bpm, chances * ~np.isin(artists, artists[unseen]))
+        best = network(clues[unseen, 1:].reshape(-1, clues.shape[-1])).reshape(len(unseen), 3, -1).argmax(axis=2)
+        guesses[unseen] = np.median(CANDIDATES_BPM[best], axis=1)
     hits = np.abs(guesses / bpm - 1) < 0.04
-    print(f"Cross-validated, within 4%: clips {hits[: len(clips)].mean():.1%}, loops {hits[len(clips) :].mean():.1%}")
-    print(fit(evidence, bpm).round(2).tolist())
+    kinds = {"clips": as_recorded, "altered clips": ~as_recorded & ~is_loop, "loops": is_loop}
+    print("Cross-validated, within 4%:", ", ".join(f"{kind} {hits[rows].mean():.1%}" for kind, rows in kinds.items()))
+
+    network = fit(clues, bpm, chances)
+    names = "first", "second", "first_bias", "second_bias"
+    arrays = dict(zip(names, network.weights + network.biases, strict=True))
+    np.savez(Path(__file__).parents[1] / "trained_models" / "tempo.npz", **arrays)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ RATE = 16_000
 @pytest.fixture(scope="module")
 def turn(demo):
     """Stereo at 48 kHz: 14 s in which electronic music turns to metal."""
-    return load(demo)[31 * 48_000 : 45 * 48_000] * np.float32([1, 0.6])
+    return load(demo)[31 * 48_000 : 45 * 48_000, :1] * np.float32([1, 0.6])
 
 
 @pytest.fixture(scope="module")

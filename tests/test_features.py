@@ -40,7 +40,7 @@ def test_there_are_44_and_all_names_differ():
 def test_spectral_shape_agrees_with_librosa_and_scipy(music):
     found, spectra, khz = last_window(music), short_spectra(music)[:, 1:], np.arange(1, 145) * 0.05
     share = spectra / spectra.sum(axis=0)
-    moments = np.array([stats.rv_discrete(values=(np.arange(144), p / p.sum())).stats("sk") for p in share.T.astype(float)])
+    moments = np.array([stats.rv_discrete(values=(np.arange(144), p / p.sum())).stats(moments="sk") for p in share.T.astype(float)])
     expected = {
         "centroid": librosa.feature.spectral_centroid(S=spectra, freq=khz),
         "spread": librosa.feature.spectral_bandwidth(S=spectra, freq=khz),

@@ -34,7 +34,8 @@ def test_the_fitter_recovers_the_components(count, dimensions, full):
     np.testing.assert_allclose(mixture.means[order], centres, atol=0.3)
     np.testing.assert_allclose(mixture.weights[order], shares, atol=0.02)
     reference = GaussianMixture(count, covariance_type="full" if full else "diag", means_init=centres, random_state=0)
-    assert mixture.score_samples(points).mean() == pytest.approx(reference.fit(points).score(points), abs=0.01)
+    reference.set_params(reg_covar=1e-2).fit(points)
+    assert mixture.score_samples(points).mean() == pytest.approx(reference.score(points), abs=0.01)
 
 
 def test_mixtures_score_as_scikit_learn_does():

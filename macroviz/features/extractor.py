@@ -59,11 +59,12 @@ def default_features() -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """`features` is (windows, names) and `hop_powers` (windows, 30). The other two are Rhythm's."""
+    """`features` is (windows, names) and `hop_powers` (windows, 30). The other three are Rhythm's."""
 
     features: np.ndarray
     hop_powers: np.ndarray
     periodicity: np.ndarray
+    onsets: np.ndarray
     pace: np.ndarray
 
 
@@ -96,7 +97,7 @@ class Extractor:
         rhythm = Rhythm(frames)
         values = [values for group in self._groups for values in group(frames, rhythm).values()]
         features = np.concatenate(values, axis=1, dtype=np.float32).take(self._columns, axis=1)
-        return Windows(features, frames.hop_powers, rhythm.periodicity, rhythm.pace)
+        return Windows(features, frames.hop_powers, rhythm.periodicity, rhythm.onsets, rhythm.pace)
 
 
 def extract(samples: np.ndarray, names: Sequence[str], *, step_hops: int = 1) -> np.ndarray:

@@ -19,8 +19,8 @@ _CEPSTRAL = 6
 
 # The spectra of 4 onset curves and 6 cepstral ones are pooled into the rows of the periodicity.
 ALL_ONSETS, TIMBRE, ROWS = 4, 5, 6
-_POOL = np.zeros((ROWS, 4 + _CEPSTRAL), np.float32)
-_POOL[:4, :4], _POOL[ALL_ONSETS, :4], _POOL[TIMBRE, 4:] = np.eye(4), 1, 1
+POOL = np.zeros((ROWS, 4 + _CEPSTRAL), np.float32)
+POOL[:4, :4], POOL[ALL_ONSETS, :4], POOL[TIMBRE, 4:] = np.eye(4), 1, 1
 # From a power spectrum to its autocorrelation: for these few lags, twice as quick as an inverse transform.
 _INVERSE = np.fft.irfft(np.eye(_SIZE // 2 + 1), norm="forward")[:, :LAGS].astype(np.float32) / _OVERLAP
 
@@ -39,6 +39,7 @@ def _power(curves: np.ndarray) -> np.ndarray:
 class Rhythm:
     """`periodicity` is (windows, ROWS, LAGS): autocorrelations of 4 bands' onsets, of all onsets, and of the timbre.
 
+    `onsets` is (windows, 10, frames): the curves that those are made from, less their means.
     `pace` is (windows,): how much more the bass flutters (7 to 30 Hz) than it swells (below 2 Hz), as a logarithm.
     """
 
@@ -46,8 +47,8 @@ class Rhythm:
         self._frames = frames
         both = np.concatenate((frames.log_mel, frames.mfcc[:, :_CEPSTRAL]), axis=1)
         steps = both - frames.earlier("onsets", both, 2)[0]
-        self._onsets = np.maximum(steps[:, :40], 0) @ _ONSET_BANDS
-        rows = np.concatenate((frames.log_bands, self._onsets, steps[:, 40:]), axis=1)
+        self._rises = np.maximum(steps[:, :40], 0) @ _ONSET_BANDS
+        rows = np.concatenate((frames.log_bands, self._rises, steps[:, 40:]), axis=1)
         curves, mean = frames.curves("curves", rows), frames.window_mean("curve means", rows)[:, :, None]
 
         levels = curves[:, :8] - mean[:, :8]
@@ -56,9 +57,9 @@ class Rhythm:
         self._modulation = np.log(modulation / modulation.sum(axis=1, keepdims=True)).reshape(-1, 64)
         self.pace = self._modulation[:, :16] @ _PACE
 
-        padded = np.zeros((len(curves), _POOL.shape[1], _SIZE), np.float32)
-        np.subtract(curves[:, 8:], mean[:, 8:], out=padded[:, :, :_FRAMES])
-        products = ((_POOL @ _power(padded)).reshape(-1, len(_INVERSE)) @ _INVERSE).reshape(-1, ROWS, LAGS)
+        padded = np.zeros((len(curves), POOL.shape[1], _SIZE), np.float32)
+        self.onsets = np.subtract(curves[:, 8:], mean[:, 8:], out=padded[:, :, :_FRAMES])
+        products = ((POOL @ _power(padded)).reshape(-1, len(_INVERSE)) @ _INVERSE).reshape(-1, ROWS, LAGS)
         self.periodicity = products / (products[:, :, :1] + 1e-9)
 
     def repetition(self) -> Named:
@@ -93,7 +94,7 @@ class Rhythm:
         preference = np.exp(-0.5 * np.log2(60 * FRAME_RATE / lags / 120) ** 2)
         best = lags[np.where(is_peak, heights * preference, -1).argmax(axis=1)]
 
-        curve = self._frames.windows("onset curve", self._onsets.mean(axis=1))
+        curve = self._frames.windows("onset curve", self._rises.mean(axis=1))
         middle = curve[:, 3:-3]
         around = np.max([curve[:, shift : shift - 6] for shift in (0, 1, 2, 4, 5)] + [curve[:, 6:]], axis=0)
         threshold = np.maximum(curve.mean(axis=1) + curve.std(axis=1), 0.2)

@@ -26,7 +26,7 @@ from macroviz.gui.journals import file_stem
 from macroviz.gui.session import Session
 from macroviz.gui.settings import data_folder
 from macroviz.outputs import journal
-from macroviz.tracking.tempo import RANGE_BPM
+from macroviz.tracking.pulse import RANGE_BPM
 
 EXPORTS = {
     "csv": ("Readings as CSV", "csv"),

@@ -15,7 +15,7 @@ import numpy as np
 from macroviz.errors import ModelError
 from macroviz.features.extractor import unknown_features
 from macroviz.files import replacing
-from macroviz.model.legend import AXIS_RGB, MOST_GENRES, Legend
+from macroviz.model.legend import AXIS_RGB, MOST_GENRES, Legend, is_column
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import Network
 from macroviz.model.scorer import Ears, Model
@@ -110,10 +110,11 @@ def _works(model: Model) -> bool:
     axes, genres = model.legend.axes, model.legend.genres
     with np.errstate(all="raise", under="ignore"):
         scores = model.score(np.zeros((1, len(model.ears.features)), np.float32))
-    return (
+    return bool(
         2 <= len(axes) <= len(AXIS_RGB)
         and 2 <= len(genres) <= MOST_GENRES
         and all(isinstance(name, str) and name.encode() for name in axes + genres)
+        and not any(map(is_column, axes))
         and (len(set(axes)), len(set(genres))) == (len(axes), len(genres))
         and all(0 < getattr(model, name) < np.inf for name in _NUMBERS)
         and np.isfinite(model.legend.landmarks).all()

@@ -11,6 +11,8 @@ MOST_GENRES = 100
 
 # Green, blue, red: the shipped axes are Groovy, Classical, Rough. A fourth axis, which has no corner, is yellow.
 AXIS_RGB = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0], [1, 1, 0]], np.float32)
+_COLUMNS = {"type", "time", "since", "state", "level_db", "logliks", "weights", "color", "bpm", "heading"}
+_COLUMNS |= {"segment_genre", "genre", "confidence", "runner_up", "runner_up_confidence"}
 _TITLES = {"hip_hop": "Hip-hop", "jazz_blues": "Jazz / blues", "metal_punk": "Metal / punk", "pop_rock": "Pop / rock"}
 
 
@@ -22,6 +24,11 @@ class Legend:
     axes: tuple[str, ...]
     genres: tuple[str, ...]
     landmarks: tuple[tuple[float, ...], ...]
+
+
+def is_column(name: str) -> bool:
+    """Whether readings use this name for something else, so that no axis can have it."""
+    return name in _COLUMNS or name.startswith("loglik_")
 
 
 def title(name: str) -> str:

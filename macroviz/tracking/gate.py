@@ -3,15 +3,16 @@
 import numpy as np
 
 from macroviz.features.grid import HOP_S, WINDOW_S
-from macroviz.model.legend import MUSIC, SILENCE
+from macroviz.model.legend import MUSIC, NOISE, SILENCE
 
 SILENCE_DB = -85.0  # Above the dither of 16-bit audio, and far below any music.
 _SILENCE_POWER = 10 ** (SILENCE_DB / 10)
 _BREAK_POWER = 10 ** (-50 / 10)
 
 _LIMIT = 3.0  # No single window is trusted beyond these log-odds.
-_NEEDED = {True: 4.5, False: 3.0}  # Log-odds × seconds for a change; leaving music takes more.
-_LONGEST_WAIT_S = 2.5
+_NEEDED, _NEEDED_FROM_MUSIC = 3.0, 4.5  # Log-odds × seconds for a change.
+# Risers, sweeps and breakdowns sound like noise. Each second of music adds to what noise needs, up to a limit.
+_TRUST_PER_S, _MOST_TRUST = 0.6, 18.0
 
 
 def is_steady_sound(hop_powers: np.ndarray) -> np.ndarray:
@@ -28,7 +29,7 @@ class Gate:
         self.state: int | None = None
         self._evidence = [0.0, 0.0, 0.0]
         self._began = [0.0, 0.0, 0.0]
-        self._last_sound_s = self._last_silence_s = 0.0
+        self._last_silence_s = 0.0
         self.began = 0.0
 
     def step(self, time_s: float, level_db: float, steady: bool, scores: list[float]) -> int:
@@ -39,10 +40,10 @@ class Gate:
                 self._enter(SILENCE, time_s - WINDOW_S)
         elif self.state is None or self.state == SILENCE:
             # Until sound fills the window, the features describe the edge of the silence and little else.
-            if steady or self.state is None or time_s - self._last_silence_s > _LONGEST_WAIT_S:
+            if self.state is None or time_s - self._last_silence_s > WINDOW_S - HOP_S / 2:
                 began = time_s - WINDOW_S if self.state is None else self._last_silence_s
                 self._enter(scores.index(max(scores)), began)
-                self._evidence = [_NEEDED[False] / 2] * 3  # One window chose it, so it is easily overturned.
+                self._evidence = [_NEEDED / 2] * 3  # One window chose it, so it is easily overturned.
         elif steady:
             self._weigh(time_s, scores, self.state)
         assert self.state is not None
@@ -56,7 +57,10 @@ class Gate:
                 self._began[other] = time_s - WINDOW_S / 2
             odds = max(min(score - scores[state], _LIMIT), -_LIMIT)
             self._evidence[other] = max(self._evidence[other] + odds * HOP_S, 0.0)
-            if self._evidence[other] > _NEEDED[state == MUSIC]:
+            needed = _NEEDED_FROM_MUSIC if state == MUSIC else _NEEDED
+            if (state, other) == (MUSIC, NOISE):
+                needed += min((self._began[other] - self.began) * _TRUST_PER_S, _MOST_TRUST)
+            if self._evidence[other] > needed:
                 self._enter(other, self._began[other])
                 return
 

@@ -8,16 +8,17 @@ from macroviz.features.grid import STEP_S, WINDOW_S
 from macroviz.model.network import softmax
 from macroviz.tracking.familiarity import Familiarity
 
-_DOUBT = 0.04  # Added to each probability, so that no window can rule a genre out.
-_MEMORY_S = 15.0
-_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.7, 0.3, 3.0
-_DROP_BELOW = 0.15
-_BIAS = 0.2
+_DOUBT = 0.03  # Added to each probability, so that no window can rule a genre out.
+_MEMORY_S = 20.0
+_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.58, 0.28, 2.0
+_DROP_BELOW = 0.08
+_BIAS = 0.25
 # The lead that a rival needs, in log-odds × seconds, when its sound is new and when it is familiar.
-_NEW, _FAMILIAR = 0.45, 1.0
-_NEEDED_NEW, _NEEDED_FAMILIAR = 6.0, 50.0
-_CLOSE_RIVAL = 0.3
-_ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.3
+_NEW, _FAMILIAR = 0.35, 1.2
+_NEEDED_NEW, _NEEDED_FAMILIAR = 3.0, 45.0
+# A rival that has led for less than 8.5 s needs up to 70% more, and must stand clear of every other genre.
+_PATIENCE_S, _HASTE, _CLEAR = 8.5, 0.7, 1.0
+_ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.4
 _LONGEST_LEAD_STEPS = 120
 
 
@@ -77,17 +78,18 @@ class SteadyGenre:
             return False
         familiar = min(max((self._familiarity.of_last(steps) - _NEW) / (_FAMILIAR - _NEW), 0), 1)
         held = min((self._age_s - steps * STEP_S) / _ESTABLISHED_S + _YOUNG_SHARE, 1)
-        needed = _NEEDED_NEW * (_NEEDED_FAMILIAR / _NEEDED_NEW) ** (familiar * held)
+        early = max(1 - steps * STEP_S / _PATIENCE_S, 0)
+        needed = _NEEDED_NEW * (_NEEDED_FAMILIAR / _NEEDED_NEW) ** (familiar * held) * (1 + _HASTE * early)
+        self.heading = rival if lead > needed / 2 else -1
         if lead < needed:
-            self.heading = rival if lead > needed / 2 else -1
             return False
         times, evidences = zip(*list(self._recent)[-steps:], strict=True)
-        latest = np.mean(evidences[-3:], axis=0)
-        if latest.max() > latest[rival] + _CLOSE_RIVAL:
+        mean = np.mean(evidences, axis=0)
+        if np.argmax(np.sum(evidences[-3:], axis=0)) != rival or (early and np.sort(mean)[-2] > mean[rival] - _CLEAR):
             return False
         self.began = times[0] - WINDOW_S / 2
-        self._current, self._age_s = rival, steps * STEP_S
-        self._mean, self._weight = np.mean(evidences, axis=0), min(self._age_s, _MEMORY_S)
+        self._current, self.heading, self._age_s = rival, -1, steps * STEP_S
+        self._mean, self._weight = mean, min(self._age_s, _MEMORY_S)
         self._familiarity.keep_last(steps)
         self._leads[:] = self._lead_steps[:] = 0
         return True

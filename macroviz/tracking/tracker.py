@@ -1,10 +1,12 @@
 """Joins the steady state, genre, tempo and character, and tells of their changes."""
 
+import math
+
 import numpy as np
 
 from macroviz.features.extractor import Windows
 from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW, WINDOW_S
-from macroviz.model.legend import MUSIC, STATES
+from macroviz.model.legend import MUSIC, NOISE, STATES
 from macroviz.model.scorer import Model, Scores
 from macroviz.tracking.character import Character
 from macroviz.tracking.events import Event
@@ -14,8 +16,9 @@ from macroviz.tracking.steady_genre import SteadyGenre
 from macroviz.tracking.tempo import Tempo
 
 _LEAST_DB = -120.0
-_NAN = float("nan")
+_NAN = math.nan
 _SHORTEST_SECTION_S = 0.5
+_INTERRUPTION_S = 20.0
 
 
 class Tracker:
@@ -43,7 +46,7 @@ class Tracker:
             if (state := self._gate.step(time_s, level, steady[i], odds[i])) != self._state:
                 self._enter(state, time_s)
             if state == MUSIC:
-                if steady[i] and (self._hop % HOPS_PER_STEP == 0 or not self._started):
+                if steady[i] and (self._hop % HOPS_PER_STEP == 0 or self._stepped_s < 0):
                     self._step(time_s, windows, scores, i)
                 genre = self._genre
                 numbers = logliks[i], weights[i], genre.confidence, genre.runner_up_confidence, self._tempo.bpm
@@ -59,19 +62,21 @@ class Tracker:
         self._genre = SteadyGenre(len(self._model.legend.genres), self._model.steady_sharpness)
         self._tempo = Tempo(self._tempo_range)
         self._character = Character(self._model.legend.axes)
-        self._started = False
+        self._stepped_s = -math.inf
 
     def _enter(self, state: int, time_s: float) -> None:
+        # Music that a short noise interrupted is most likely still the same.
+        goes_on = self._state == NOISE and time_s - self._stepped_s < _INTERRUPTION_S
         if self._state is not None:
             self._begin_section(self._gate.began)
         self._state = state
-        if state == MUSIC:
-            self._start_music()  # The transition is announced once the genre is known.
-        else:
+        if state != MUSIC:
             self._announce(STATES[state], time_s)
+        elif not goes_on:
+            self._start_music()  # The transition is announced once the genre is known.
 
     def _step(self, time_s: float, windows: Windows, scores: Scores, row: int) -> None:
-        self._started = True
+        self._stepped_s = time_s
         genre = self._genre
         if genre.step(time_s, scores.genres[row], scores.signatures[row], windows.periodicity[row]):
             self._begin_section(genre.began)
@@ -80,7 +85,7 @@ class Tracker:
             self._announce(self._model.legend.genres[genre.genre], time_s)
         elif self._label in STATES and time_s - self._since > 4 * WINDOW_S:
             self._announce(STATES[MUSIC], time_s)
-        self._tempo.step(windows.periodicity[row], float(windows.pace[row]))
+        self._tempo.step(time_s, windows.onsets[row], float(windows.pace[row]))
         if (event := self._character.step(time_s, scores.weights[row])) and genre.heading < 0:
             self._events.append(event)
 

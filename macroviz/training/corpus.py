@@ -16,7 +16,7 @@ from macroviz.features.grid import RATE, WINDOW_S
 from macroviz.model.legend import MOST_GENRES
 
 NOT_MUSIC = ("speech", "noise")
-DRUMS = "/drums"  # The label of synthetic music, which has no genre. No folder can have this name.
+DRUMS, SIGNALS, PEOPLE = MADE_UP = "/drums", "/signals", "/people"  # Labels that no folder can have.
 LEAST_GENRES, LEAST_TRACKS, LEAST_MINUTES = 2, 5, 2
 CLIP_S, MOST_CLIPS = 30, 4
 
@@ -86,11 +86,11 @@ def _track(path: Path, name: str, label: str) -> Track:
     status = path.stat()
     # An untagged track is known by its file name and size, which stay the same when it moves to another folder.
     identity = artist or f"{path.name} {status.st_size}"
-    return Track(path, name, label, digest(identity), bool(artist), duration_s, (status.st_size, status.st_mtime_ns))
+    return Track(path.resolve(), name, label, digest(identity), bool(artist), duration_s, (status.st_size, status.st_mtime_ns))
 
 
 def genres_of(tracks: Sequence[Track]) -> list[str]:
-    return sorted({track.label for track in tracks} - {*NOT_MUSIC, DRUMS})
+    return sorted({track.label for track in tracks} - {*NOT_MUSIC, *MADE_UP})
 
 
 def check_enough(tracks: Sequence[Track]) -> None:

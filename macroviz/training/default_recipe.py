@@ -6,12 +6,12 @@ import numpy as np
 
 from macroviz.features.extractor import default_features
 from macroviz.model.file import load_model
-from macroviz.model.legend import Legend
+from macroviz.model.legend import MUSIC, NOISE, SPEECH, Legend
 from macroviz.model.network import Network, softmax, standardise
 from macroviz.model.scorer import Ears, Model
 from macroviz.training import descriptors
 from macroviz.training.augment import SCENES
-from macroviz.training.corpus import DRUMS, NOT_MUSIC, Track, check_enough, divide, genres_of
+from macroviz.training.corpus import DRUMS, MADE_UP, NOT_MUSIC, PEOPLE, SIGNALS, Track, check_enough, divide, genres_of
 from macroviz.training.discriminant import fit_discriminant, group_means
 from macroviz.training.examples import CLEAN, Examples, gather_examples, synthetic_tracks
 from macroviz.training.networks import Settings, fit_network
@@ -20,8 +20,16 @@ from macroviz.training.workshop import Workshop
 
 FOLDS = 4
 LEAST_GATE_TRACKS = 20
-_GATE = Settings(hidden=96, steps=3000, input_dropout=0.1, weight_decay=0.3)
-_CLASSIFIER = Settings(hidden=256, steps=2000, input_dropout=0.1, weight_decay=3.0)
+_GATE = Settings(hidden=128, steps=5000, input_dropout=0.1, weight_decay=0.3)
+# What the gate should call each label, and its weight beside that of all the genres.
+_GATE_LESSONS = {
+    "speech": (SPEECH, 0.45),
+    "noise": (NOISE, 0.35),
+    DRUMS: (MUSIC, 0.05),
+    SIGNALS: (NOISE, 0.15),
+    PEOPLE: (NOISE, 0.06),
+}
+_CLASSIFIER = Settings(hidden=256, steps=4000, input_dropout=0.1, weight_decay=3.0)
 _PROJECTION = Settings(hidden=128, steps=2500, classify=False, agreement=0.5, input_dropout=0.1, hidden_dropout=0.1)
 _DIMENSIONS, _SIGNATURE_DIMENSIONS = 3, 32
 _OWN_PLACE = 0.25  # How much of a window's offset from its genre the projection keeps, so the dot moves within one.
@@ -51,7 +59,7 @@ def fit_default(
     check_enough(tracks)
     workshop.begin("Learning", until=0.97)
     genres, seed = genres_of(tracks), request.seed
-    classes = [*genres, *NOT_MUSIC, DRUMS]
+    classes = [*genres, *NOT_MUSIC, *MADE_UP]
     labels = np.array([classes.index(track.label) for track in tracks])[examples.track]
     music = labels < len(genres)
     standard = examples.features.astype(np.float32)
@@ -110,13 +118,12 @@ def _held_out(networks: list[Network], standard: np.ndarray, folds: np.ndarray) 
 def _fit_ears(
     standard: np.ndarray, centre: np.ndarray, scale: np.ndarray, kinds: np.ndarray, examples: Examples, seed: int
 ) -> Ears:
-    """`kinds` is negative for the genres, 0 for speech, 1 for noise and 2 for drum machines."""
-    states = np.array([0, 1, 2, 0])[np.maximum(kinds + 1, 0)]
-    shares = np.array([1 / -kinds.min(), 0.45, 0.25, 0.05])[np.maximum(kinds + 1, 0)]
+    """`kinds` is negative for the genres, and else an index into NOT_MUSIC and MADE_UP."""
+    lessons = [(MUSIC, 1 / -kinds.min())] + [_GATE_LESSONS[label] for label in (*NOT_MUSIC, *MADE_UP)]
+    states, shares = (np.array(column)[np.maximum(kinds + 1, 0)] for column in zip(*lessons, strict=True))
     chances = _balanced(np.ones(len(kinds)), kinds - kinds.min()) * shares
-    gate = fit_network(
-        standard, np.eye(3, dtype=np.float32)[states] * 0.99 + 0.0033, chances, examples.twin, _GATE, seed
-    )
+    targets = np.eye(3, dtype=np.float32)[states] * 0.99 + 0.0033
+    gate = fit_network(standard, targets, chances, examples.twin, _GATE, seed)
     # A DJ's filters and a breakdown count as the same recording, so the signature learns to overlook them.
     same = (kinds < 0) & np.isin(examples.scene, [CLEAN, _BREAKDOWN, list(SCENES).index("booth")])
     signature = fit_discriminant(standard[same], examples.track[same], _SIGNATURE_DIMENSIONS)

@@ -10,15 +10,14 @@ from sklearn.cluster import KMeans
 
 from macroviz.errors import TrainingError
 from macroviz.features.extractor import all_features
-from macroviz.model.legend import Legend
+from macroviz.model.legend import is_column
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import softmax
-from macroviz.tracking.readings import Readings, record_type
 from macroviz.tracking.steady_genre import evidence_of
 from macroviz.training.discriminant import group_means
 from macroviz.training.figueiredo_jain import fit_mixture
 
-_PINNED_WEIGHT, _PINNED_SHARE = 0.95, 0.07
+_PINNED_WEIGHT, _PINNED_SHARE = 0.95, 0.085
 _STARTS = 12
 
 
@@ -31,9 +30,7 @@ class AxisName:
 
 
 def _is_taken(name: str) -> bool:
-    """Whether readings already have a column of this name."""
-    columns = Readings.empty(Legend("", (), (), ())).columns
-    return name in (*columns, *(record_type(0).names or ()), *all_features(), "type") or name.startswith("loglik_")
+    return is_column(name) or name in all_features()
 
 
 def check_names(names: Sequence[AxisName], genres: Sequence[str], axes: int) -> None:
@@ -110,7 +107,7 @@ def fit_mixtures(points: np.ndarray, clusters: np.ndarray, *, variance_floor: fl
 
 
 def fit_temperature(logliks: np.ndarray) -> float:
-    """The lowest temperature, 1 or more, at which no more than 7% of the readings are pinned in a corner."""
+    """The lowest temperature, 1 or more, at which no more than 8.5% of the readings are pinned in a corner."""
 
     def excess(temperature: float) -> float:
         return np.quantile(softmax(logliks / temperature).max(axis=1), 1 - _PINNED_SHARE) - _PINNED_WEIGHT

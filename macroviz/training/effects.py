@@ -45,6 +45,12 @@ def mix(samples: np.ndarray, other: np.ndarray, below_db: float) -> np.ndarray:
     return samples + other * (gain(-below_db) * samples.std() / (other.std() + 1e-12))
 
 
+def swell(samples: np.ndarray, rng: Generator, spread_db: float) -> np.ndarray:
+    """Comes and goes, as traffic does."""
+    levels_db = rng.normal(0, spread_db, rng.integers(2, 14))
+    return samples * gain(np.interp(np.arange(len(samples)), np.linspace(0, len(samples), len(levels_db)), levels_db))
+
+
 def equalise(samples: np.ndarray, rng: Generator) -> np.ndarray:
     """Another mastering, or another pair of loudspeakers."""
     return _filtered(samples, _curve_db(rng, 4, int(rng.integers(3, 9))))
@@ -75,7 +81,7 @@ def dj_mixer(samples: np.ndarray, rng: Generator) -> np.ndarray:
     spectra = _stft(samples)
     kind = rng.choice(["kill", "high-pass", "low-pass"], p=[0.4, 0.3, 0.3])
     reach_hz = {"kill": (150, 350), "high-pass": (60, 1500), "low-pass": (500, 7000)}[kind]
-    first, last = rng.uniform(*np.log2(reach_hz), 2)
+    first, last = rng.uniform(np.log2(reach_hz[0]), np.log2(reach_hz[1]), 2)
     corner = np.linspace(first, first if kind == "kill" else last, len(spectra))[:, None]
     past = (_OCTAVES - corner if kind == "low-pass" else corner - _OCTAVES).astype(np.float32)
     return _istft(spectra * gain(np.maximum(_slope_db(past, rng.uniform(12, 30)), -60)), len(samples))

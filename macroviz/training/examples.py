@@ -1,9 +1,9 @@
 """The default recipe's examples: the windows of each track as recorded, and of many altered versions of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from macroviz.features.grid import HOP_S, RATE, WINDOW_S
 from macroviz.tracking.gate import is_steady_sound
 from macroviz.training import augment, synthetic
 from macroviz.training.augment import SCENES, Backdrop
-from macroviz.training.corpus import DRUMS, NOT_MUSIC, Track, digest
+from macroviz.training.corpus import DRUMS, MADE_UP, NOT_MUSIC, PEOPLE, SIGNALS, Track, digest
 from macroviz.training.workshop import Workshop
 
 CLEAN = -1
@@ -24,6 +24,7 @@ MOST_EXAMPLES = 160_000  # Shared equally among the labels, so that memory is bo
 _VERSIONS, _VERSION_STEP_HOPS, _VERSION_S = 36, 6, 4.2
 _WIDEST_PITCH = 0.2  # Octaves, which is 15%.
 _BACKDROP_TRACKS, _SYNTHETIC_TRACKS = 40, 24
+_NEVER = dict.fromkeys(("noise", SIGNALS, PEOPLE), ("breakdown", "crowd")) | dict.fromkeys(("speech", DRUMS), ("breakdown",))
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _clip_examples(
     if not len(clean):
         return None
     features, scenes, twins = [clean], [CLEAN] * len(clean), [np.arange(len(clean))]
-    chances = np.array([0 if label in (*NOT_MUSIC, DRUMS) and name == "breakdown" else p for name, p in SCENES.items()])
+    chances = np.array([0 if name in _NEVER.get(label, ()) else share for name, share in SCENES.items()])
     for scene in rng.choice(len(SCENES), versions, p=chances / chances.sum()):
         speed = 2 ** rng.uniform(-_WIDEST_PITCH, _WIDEST_PITCH)
         length = int(_VERSION_S * RATE * speed) + 200
@@ -104,9 +105,13 @@ def _backdrop(tracks: tuple[Track, ...]) -> Backdrop:
 
 def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...], seed: int) -> Examples:
     rng = np.random.default_rng([seed, int(digest(track.name), 16)])
-    if track.stamp == (0, 0):
-        make = synthetic.drum_machine if track.label == DRUMS else synthetic.line_signal
-        clips, versions = {5.0 * i: make(5 * RATE, rng) for i in range(_VERSIONS // 2)}, 1
+    if track.label in MADE_UP:
+        makers: dict[str, Callable[[int, np.random.Generator], np.ndarray]] = {
+            DRUMS: synthetic.drum_machine,
+            SIGNALS: synthetic.line_signal,
+            PEOPLE: partial(augment.people, backdrop=_backdrop(behind)),
+        }
+        clips, versions = {5.0 * i: makers[track.label](5 * RATE, rng) for i in range(_VERSIONS // 2)}, 1
     else:
         clips = track.clips()
         versions = _VERSIONS // (2 if len(clips) > 1 or track.label == "noise" else 1)
@@ -120,7 +125,7 @@ def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...]
 
 
 def synthetic_tracks() -> list[Track]:
-    names = [(label, f"/synthetic/{label}/{i}") for label in ("noise", DRUMS) for i in range(_SYNTHETIC_TRACKS)]
+    names = [(label, f"{label}/{i}") for label in MADE_UP for i in range(_SYNTHETIC_TRACKS)]
     return [Track(Path(name), name, label, digest(name), False, 60, (0, 0)) for label, name in names]
 
 
@@ -129,14 +134,14 @@ def gather_examples(
 ) -> tuple[list[Track], Examples]:
     """The tracks that could be read, and their examples."""
     # Chosen by digest, so that one more file seldom changes the choice, which would empty the cache.
-    recorded = sorted((track for track in tracks if track.stamp != (0, 0)), key=lambda track: digest(track.name))
+    recorded = sorted((track for track in tracks if track.label not in MADE_UP), key=lambda track: digest(track.name))
     speech, noise = ([track for track in recorded if track.label == label] for label in NOT_MUSIC)
     crowd = tuple(chain(speech[:_BACKDROP_TRACKS], noise[:_BACKDROP_TRACKS]))
     beds = crowd + tuple([track for track in recorded if track.label not in NOT_MUSIC][: 3 * _BACKDROP_TRACKS])
     calls = [(track, tuple(names), beds if track.label == "speech" else crowd, seed) for track in tracks]
 
     counts = Counter(track.label for track in tracks)
-    allowance = MOST_EXAMPLES / len(counts)
+    allowance = MOST_EXAMPLES / len(counts.keys() - MADE_UP)
     kept, parts = [], []
     for track, examples in workshop.per_track(workshop.cached(track_examples), calls):
         kept.append(track)

@@ -23,6 +23,24 @@ class Settings:
     weight_decay: float = 1.0
 
 
+class Adam:
+    """Moves `parameters` in place, with decoupled weight decay, at a rate that warms up and then falls to nothing."""
+
+    def __init__(self, parameters: list[np.ndarray], steps: int, *, rate: float, weight_decay: float = 0.0) -> None:
+        self._parameters, self._weight_decay = parameters, weight_decay
+        self._rates = (rate * min((step + 1) / 50, 1 - step / steps) for step in range(steps))
+        self._moments = [(np.zeros_like(parameter), np.zeros_like(parameter)) for parameter in parameters]
+
+    def step(self, gradients: list[np.ndarray]) -> None:
+        rate = next(self._rates)
+        for parameter, gradient, (mean, square) in zip(self._parameters, gradients, self._moments, strict=True):
+            # The small constants keep the moments of idle units from sinking into denormal numbers, which are slow.
+            mean += 0.1 * (gradient - mean + 1e-20)
+            square += 0.01 * (gradient * gradient - square + 1e-16)
+            parameter *= 1 - rate * self._weight_decay * (parameter.ndim > 1)
+            parameter -= rate * mean / np.sqrt(square)
+
+
 def fit_network(
     inputs: np.ndarray, targets: np.ndarray, chances: np.ndarray, twins: np.ndarray, settings: Settings, seed: int
 ) -> Network:
@@ -32,14 +50,14 @@ def fit_network(
     first, second = (rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in (sizes[:2], sizes[1:]))
     first_bias, second_bias = np.zeros(sizes[1], np.float32), np.zeros(sizes[2], np.float32)
     parameters = [first, first_bias, second, second_bias]
-    moments = [(np.zeros_like(parameter), np.zeros_like(parameter)) for parameter in parameters]
+    adam = Adam(parameters, settings.steps, rate=_LEARNING_RATE, weight_decay=settings.weight_decay)
     input_masks, hidden_masks = (
         (rng.random((_MASKS + _BATCH, size), np.float32) >= rate) / np.float32(1 - rate)
         for size, rate in ((sizes[0], settings.input_dropout), (sizes[1], settings.hidden_dropout))
     )
     batches = rng.choice(len(inputs), (settings.steps, _BATCH), p=chances / chances.sum())
     half = _BATCH // 2
-    for step, rows in enumerate(batches):
+    for rows in batches:
         starts = rng.integers(_MASKS, size=2)
         input_mask, hidden_mask = input_masks[starts[0] :][:_BATCH], hidden_masks[starts[1] :][:_BATCH]
         if settings.agreement:
@@ -56,13 +74,5 @@ def fit_network(
             error /= np.sqrt(np.vecdot(error, error) + settings.knee**2)[:, None]
         error = (error + settings.agreement * (outputs - np.roll(outputs, half, axis=0))) / _BATCH
         hidden_error = (error @ second.T) * (hidden > 0) * hidden_mask
-        gradients = [batch.T @ hidden_error, hidden_error.sum(axis=0), hidden.T @ error, error.sum(axis=0)]
-
-        rate = _LEARNING_RATE * min((step + 1) / 50, 1 - step / settings.steps)
-        for parameter, gradient, (mean, square) in zip(parameters, gradients, moments, strict=True):
-            # The small constants keep the moments of idle units from sinking into denormal numbers, which are slow.
-            mean += 0.1 * (gradient - mean + 1e-20)
-            square += 0.01 * (gradient * gradient - square + 1e-16)
-            parameter *= 1 - rate * settings.weight_decay * (parameter.ndim > 1)
-            parameter -= rate * mean / np.sqrt(square)
+        adam.step([batch.T @ hidden_error, hidden_error.sum(axis=0), hidden.T @ error, error.sum(axis=0)])
     return Network((first, second), (first_bias, second_bias))

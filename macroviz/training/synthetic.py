@@ -1,10 +1,14 @@
-"""Sounds that no folder of recordings holds but that the gate must know: test signals and bare drum machines."""
+"""Sounds that no folder of recordings holds but that a model must know: test signals, clatter and bare drum machines."""
 
 import numpy as np
 from numpy.random import Generator
 
 from macroviz.features.grid import RATE
 from macroviz.training.effects import coloured_noise, gain, mix
+
+# Sixteenths of a bar.
+_KICKS = [0, 4, 8, 12], [0, 8], [0, 10], [0, 6, 10], [0, 7, 8]
+_HATS = range(0, 16, 2), range(2, 16, 4), range(16), range(0, 16, 4), range(0)
 
 
 def line_signal(length: int, rng: Generator) -> np.ndarray:
@@ -26,6 +30,17 @@ def line_signal(length: int, rng: Generator) -> np.ndarray:
     return mix(tone, hiss, rng.uniform(15, 110))
 
 
+def clatter(length: int, rng: Generator) -> np.ndarray:
+    """Cups, doors and footsteps."""
+    seconds = np.arange(RATE // 4, dtype=np.float32) / RATE
+    sound = np.zeros(length + len(seconds), np.float32)
+    for start in rng.integers(length, size=rng.integers(1, 12)):
+        ring = np.sin(np.outer(2 * np.pi * 2 ** rng.uniform(7, 12.7, 3), seconds).astype(np.float32)).sum(axis=0)
+        knock = ring * rng.random() + rng.standard_normal(len(seconds), np.float32) * rng.random()
+        sound[start:][: len(knock)] += knock * np.exp(-seconds / rng.uniform(0.004, 0.06)) * gain(rng.normal(0, 6))
+    return sound[:length]
+
+
 def drum_machine(length: int, rng: Generator, bpm: float | None = None) -> np.ndarray:
     """A one-bar loop of kick, and mostly snare and hi-hat, at `bpm` or any from 60 to 190."""
     seconds = np.arange(RATE // 2) / RATE
@@ -37,11 +52,9 @@ def drum_machine(length: int, rng: Generator, bpm: float | None = None) -> np.nd
     kick = struck(np.sin(2 * np.pi * np.cumsum(kick_hz) / RATE), 0.03, 0.18)
     body = rng.uniform(0, 2) * np.sin(2 * np.pi * rng.uniform(150, 260) * seconds)
     snare = struck(rng.standard_normal(len(seconds)) + body, 0.02, 0.1) * gain(rng.uniform(-14, 0))
-    hat = struck(np.diff(rng.standard_normal(len(seconds) + 2), rng.integers(3))[: len(seconds)], 0.005, 0.04)
-    kicks = [[0, 4, 8, 12], [0, 8], [0, 10], [0, 6, 10], [0, 7, 8]][rng.choice(5, p=[0.4, 0.2, 0.2, 0.1, 0.1])]
-    hats = range(
-        *[(0, 16, 2), (2, 16, 4), (0, 16, 1), (0, 16, 4), (0, 0)][rng.choice(5, p=[0.4, 0.25, 0.2, 0.1, 0.05])]
-    )
+    hat = struck(np.diff(rng.standard_normal(len(seconds) + 2), int(rng.integers(3)))[: len(seconds)], 0.005, 0.04)
+    kicks = _KICKS[rng.choice(5, p=[0.4, 0.2, 0.2, 0.1, 0.1])]
+    hats = _HATS[rng.choice(5, p=[0.4, 0.25, 0.2, 0.1, 0.05])]
     snares = [4, 12] if len(kicks) < 4 or rng.random() < 0.7 else []
     sixteenth = 15 * RATE / (bpm or rng.uniform(60, 190))
     loop = np.zeros(length + 10 * RATE, np.float32)
