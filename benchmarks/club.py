@@ -57,7 +57,7 @@ def on_the_grid(samples: np.ndarray, length: int) -> np.ndarray:
 
 
 def dj_set(paths: list[Path]) -> DjSet:
-    """Each track gets a filter sweep, a beatless stretch and a bass kill, and swaps its bass with the next mid-blend."""
+    """Each track gets a filter sweep, a beatless stretch and a bass kill, and swaps bass with the next mid-blend."""
     slot, blend = round(round(SLOT_S * SET_BPM / 60) * 60 / SET_BPM * RATE), BLEND_S * RATE
     tracks = [on_the_grid(load(path), slot + blend) for path in paths[:SLOTS]]
     fade = np.sin(np.linspace(0, np.pi / 2, blend))
@@ -99,8 +99,7 @@ def report_set(folder: Path) -> None:
     found = [any(0 <= move.time - start <= BEATLESS_S + 3 for move in moves) for start in night.beatless_s]
     print(f"set of {len(night.samples) / RATE / 60:.0f} min: {len(changes)} genre changes", end="; ")
     print(f"music {np.mean(readings['state'] == 'music'):.1%} of the time", end="; ")
-    print(f"{sum(found)} of {len(found)} beatless stretches among {len(moves)} changes of character", end="; ")
-    print(f"tempo within 0.5 bpm {np.mean(np.abs(readings['bpm'] - SET_BPM) <= 0.5):.0%} of the time")
+    print(f"{sum(found)} of {len(found)} beatless stretches among {len(moves)} changes of character")
 
 
 def report_blends(folder: Path) -> None:

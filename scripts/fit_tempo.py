@@ -1,5 +1,7 @@
 """Fits trained_models/tempo.npz to the annotated tempi of a corpus' training clips, and to drum loops.
 
+No electronic clip has an annotated tempo, so of those it is taught only that the tempo lies within ELECTRONIC_BPM.
+
 python scripts/fit_tempo.py ../shared/corpus
 """
 
@@ -23,6 +25,7 @@ from macroviz.training.networks import Adam
 from macroviz.training.synthetic import drum_machine
 
 VERSIONS, LOOP_SETS = 8, 50
+ELECTRONIC_BPM = 65, 185
 HIDDEN, STEPS, BATCH, PENALTY = 32, 1500, 32, 0.02
 
 
@@ -40,7 +43,7 @@ def versions(path: Path | None, bpm: float, seed: int) -> tuple[list[np.ndarray]
     """The clues and tempi of a clip, first as it is and then at other speeds and in other places. No path: loops."""
     rng = np.random.default_rng(seed)
     if path is None:
-        tempi = rng.uniform(65, 182, VERSIONS)
+        tempi = rng.uniform(*ELECTRONIC_BPM, VERSIONS)
         return [clues_of(drum_machine(20 * RATE, rng, tempo)) for tempo in tempi], tempi
     with AudioFile(path) as audio:
         clip = read_mono(audio, 0, 30)
@@ -54,6 +57,7 @@ def fit(clues: np.ndarray, bpm: np.ndarray, chances: np.ndarray) -> Network:
     """Maximises the probability of the candidates within 4% of the truth."""
     rng = np.random.default_rng(0)
     right = np.abs(CANDIDATES_BPM / bpm[:, None] - 1) < 0.04
+    right[np.isnan(bpm)] = CANDIDATES_BPM.clip(*ELECTRONIC_BPM) == CANDIDATES_BPM
     chances = chances * right.any(axis=1)
     first, second = (0.1 * rng.standard_normal(shape, np.float32) for shape in ((clues.shape[-1], HIDDEN), (HIDDEN, 1)))
     network = Network((first, second), (np.zeros(HIDDEN, np.float32), np.zeros(1, np.float32)))
@@ -70,8 +74,9 @@ def fit(clues: np.ndarray, bpm: np.ndarray, chances: np.ndarray) -> Network:
 
 def main(corpus: Path) -> None:
     with (corpus / "clips.csv").open(encoding="utf-8") as file:
-        clips = [row for row in csv.DictReader(file) if row["path"].startswith("train/") and row["bpm"]]
-    sources = [(corpus / clip["path"], float(clip["bpm"])) for clip in clips] + [(None, 0)] * LOOP_SETS
+        clips = [row for row in csv.DictReader(file) if row["path"].startswith("train/")]
+    clips = [clip for clip in clips if clip["bpm"] or clip["genre"] == "electronic"]
+    sources = [(corpus / clip["path"], float(clip["bpm"] or "nan")) for clip in clips] + [(None, 0)] * LOOP_SETS
     found = Parallel(-1)(delayed(versions)(*source, seed) for seed, source in enumerate(sources))
     clues, bpm = (np.concatenate(column) for column in zip(*found, strict=True))
     artists = np.repeat([clip["artist"] for clip in clips] + list(map(str, range(LOOP_SETS))), VERSIONS)
@@ -86,7 +91,10 @@ def main(corpus: Path) -> None:
         guesses[unseen] = np.median(CANDIDATES_BPM[best], axis=1)
     hits = np.abs(guesses / bpm - 1) < 0.04
     kinds = {"clips": as_recorded, "altered clips": ~as_recorded & ~is_loop, "loops": is_loop}
-    print("Cross-validated, within 4%:", ", ".join(f"{kind} {hits[rows].mean():.1%}" for kind, rows in kinds.items()))
+    print(
+        "Cross-validated, within 4%:",
+        ", ".join(f"{kind} {hits[rows & (bpm > 0)].mean():.1%}" for kind, rows in kinds.items()),
+    )
 
     network = fit(clues, bpm, chances)
     names = "first", "second", "first_bias", "second_bias"

@@ -73,7 +73,9 @@ def drums(bpm, seconds, *, kicks=(0, 2), snares=(1, 3)):
     def since_s(hits, bar=4):
         return np.min([(beats - hit) % bar for hit in hits], axis=0) * 60 / bpm
 
-    kick = np.sin(2 * np.pi * (55 * since_s(kicks) - 2 * np.exp(-since_s(kicks) / 0.02))) * np.exp(-since_s(kicks) / 0.1)
+    kick = np.sin(2 * np.pi * (55 * since_s(kicks) - 2 * np.exp(-since_s(kicks) / 0.02))) * np.exp(
+        -since_s(kicks) / 0.1
+    )
     snare = 3 * noise(seconds) * np.exp(-since_s(snares) / 0.05)
     hat = np.diff(noise(seconds, seed=1), prepend=0) * np.exp(-since_s([0], 0.5) / 0.015)
     return (0.5 * (kick + snare + hat)).astype(np.float32)

@@ -5,19 +5,17 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import av
 import numpy as np
 import pytest
+from commands import COMMAND, assert_one_line, run
 from made_up import LEGEND, made_up
 from sounds import load, save
 from virtual_card import wait_for
 
 from macroviz import analyze
 from macroviz.outputs.journal import JournalWriter
-
-COMMAND = [sys.executable, "-m", "macroviz"]
 
 
 @pytest.fixture(autouse=True)
@@ -37,10 +35,6 @@ def crate(tmp_path_factory, demo):
     return folder
 
 
-def run(*arguments):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120)
-
-
 def rows(path):
     with open(path, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
         return list(csv.DictReader(file))
@@ -48,11 +42,6 @@ def rows(path):
 
 def files(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def assert_one_line(result, *words):
-    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1), result.stderr
-    assert all(word in result.stderr for word in words), result.stderr
 
 
 def test_a_file_gives_its_sections_and_every_format_without_a_display(demo, tmp_path):

@@ -40,7 +40,9 @@ def test_there_are_44_and_all_names_differ():
 def test_spectral_shape_agrees_with_librosa_and_scipy(music):
     found, spectra, khz = last_window(music), short_spectra(music)[:, 1:], np.arange(1, 145) * 0.05
     share = spectra / spectra.sum(axis=0)
-    moments = np.array([stats.rv_discrete(values=(np.arange(144), p / p.sum())).stats(moments="sk") for p in share.T.astype(float)])
+    moments = np.array(
+        [stats.rv_discrete(values=(np.arange(144), p / p.sum())).stats(moments="sk") for p in share.T.astype(float)]
+    )
     expected = {
         "centroid": librosa.feature.spectral_centroid(S=spectra, freq=khz),
         "spread": librosa.feature.spectral_bandwidth(S=spectra, freq=khz),
@@ -150,7 +152,9 @@ def pinning_signal():
     seconds = np.arange(5 * RATE) / RATE
     chords = np.where(seconds % 1.3 < 0.7, partials([110, 330, 415, 990], 5), partials([147, 370, 587, 2210], 5))
     hiss = fft.irfft(np.exp(1j * np.arange(40_001.0) ** 2 * 0.7) / (1 + np.arange(40_001) / 3000))
-    return 0.1 * chords * np.exp(-2 * (seconds % 0.65)) + hiss / hiss.std() * (0.01 + 0.2 * np.exp(-25 * (seconds % 0.46)))
+    return 0.1 * chords * np.exp(-2 * (seconds % 0.65)) + hiss / hiss.std() * (
+        0.01 + 0.2 * np.exp(-25 * (seconds % 0.46))
+    )
 
 
 def test_each_name_keeps_its_meaning():

@@ -143,6 +143,19 @@ def test_a_genre_that_lasts_wins_even_in_a_familiar_sound():
     assert follow((60, FIRST, 1), (60, SECOND, 1))[-1] == 1
 
 
+def test_a_mistaken_first_guess_is_corrected_and_is_no_transition():
+    steady, sound = SteadyGenre(3, steady_sharpness=1.5), (np.ones(32), np.ones((ROWS, LAGS)))
+    heard = [(0.55, 0.3, 0.15)] * 4 + [(0.2, 0.7, 0.1)] * 40
+    steps = [(steady.step(i / 2, np.array(chances), *sound), steady.genre) for i, chances in enumerate(heard)]
+    assert (steps[3], steps[16]) == ((False, 0), (False, 1))
+    assert not any(changed for changed, _ in steps)
+
+
+def test_a_riser_in_a_set_is_still_music(music):
+    beat = np.resize(music["electronic"], 40 * RATE)
+    assert labels(hear(beat, noise(6) * np.linspace(0.3, 1, 6 * RATE), beat)) == ["electronic"]
+
+
 def test_weak_evidence_names_no_genre():
     steady = SteadyGenre(6, steady_sharpness=1.5)
     for step in range(60):

@@ -30,9 +30,12 @@ class Frames:
         self.hops, self.memory = len(samples), memory
         self.wanted = slice(first, None, step)
         self._averager = window_averager(self.hops, first, step)
-        offsets = memory.with_past("offset", samples.sum(axis=1) / HOP, _PAST_HOPS, steady=True)
-        centred = samples - (window_averager(self.hops) @ offsets)[:, None]
-        powers = memory.with_past("power", np.vecdot(centred, centred) / HOP + _LEAST_POWER, _PAST_HOPS)
+        means = samples.sum(axis=1) / HOP
+        offsets = window_averager(self.hops) @ memory.with_past("offset", means, _PAST_HOPS, steady=True)
+        centred = samples - offsets[:, None]
+        # Each hop's own variance, or the offset that a loud ending leaves behind would keep silence from being silent.
+        variances = np.maximum(np.vecdot(centred, centred) / HOP - np.square(means - offsets), _LEAST_POWER)
+        powers = memory.with_past("power", variances, _PAST_HOPS)
         self.samples = memory.with_past("samples", centred.ravel(), LONG - LONG_STEP)
         self.hop_powers = sliding(powers, HOPS_PER_WINDOW)[self.wanted]
         self.power = (self._averager @ powers)[:, None]

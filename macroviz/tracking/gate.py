@@ -3,7 +3,7 @@
 import numpy as np
 
 from macroviz.features.grid import HOP_S, WINDOW_S
-from macroviz.model.legend import MUSIC, NOISE, SILENCE
+from macroviz.model.legend import MUSIC, NOISE, SILENCE, SPEECH
 
 SILENCE_DB = -85.0  # Above the dither of 16-bit audio, and far below any music.
 _SILENCE_POWER = 10 ** (SILENCE_DB / 10)
@@ -11,8 +11,8 @@ _BREAK_POWER = 10 ** (-50 / 10)
 
 _LIMIT = 3.0  # No single window is trusted beyond these log-odds.
 _NEEDED, _NEEDED_FROM_MUSIC = 3.0, 4.5  # Log-odds × seconds for a change.
-# Risers, sweeps and breakdowns sound like noise. Each second of music adds to what noise needs, up to a limit.
-_TRUST_PER_S, _MOST_TRUST = 0.6, 18.0
+# Risers and sweeps sound like noise, and vocal samples like speech. After 30 s of music each needs this much more.
+_TRUST, _TRUSTED_AFTER_S = {SPEECH: 4.5, NOISE: 18.0}, 30.0
 
 
 def is_steady_sound(hop_powers: np.ndarray) -> np.ndarray:
@@ -57,9 +57,11 @@ class Gate:
                 self._began[other] = time_s - WINDOW_S / 2
             odds = max(min(score - scores[state], _LIMIT), -_LIMIT)
             self._evidence[other] = max(self._evidence[other] + odds * HOP_S, 0.0)
-            needed = _NEEDED_FROM_MUSIC if state == MUSIC else _NEEDED
-            if (state, other) == (MUSIC, NOISE):
-                needed += min((self._began[other] - self.began) * _TRUST_PER_S, _MOST_TRUST)
+            needed = _NEEDED
+            if state == MUSIC:
+                needed = _NEEDED_FROM_MUSIC + _TRUST[other] * min(
+                    (self._began[other] - self.began) / _TRUSTED_AFTER_S, 1
+                )
             if self._evidence[other] > needed:
                 self._enter(other, self._began[other])
                 return

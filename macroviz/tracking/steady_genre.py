@@ -10,9 +10,11 @@ from macroviz.tracking.familiarity import Familiarity
 
 _DOUBT = 0.03  # Added to each probability, so that no window can rule a genre out.
 _MEMORY_S = 20.0
-_NAME_AT_ONCE, _NAME_ABOVE, _NAME_WITHIN_S = 0.58, 0.28, 2.0
-_DROP_BELOW = 0.08
-_BIAS = 0.25
+_NAME_ABOVE, _DROP_BELOW = 0.28, 0.08
+# A first guess must be this many times likelier than the next genre: at once, and after 8 s.
+_ODDS_AT_ONCE, _ODDS_LATER, _GUESS_WITHIN_S = 1.55, 1.15, 8.0
+_CORRECT_WITHIN_S, _CORRECT_BY, _CORRECT_AFTER_S = 20.0, 0.2, 2.0
+_BIAS = 0.25  # Log-odds by which a rival must beat the current genre before its lead grows.
 # The lead that a rival needs, in log-odds × seconds, when its sound is new and when it is familiar.
 _NEW, _FAMILIAR = 0.35, 1.2
 _NEEDED_NEW, _NEEDED_FAMILIAR = 3.0, 45.0
@@ -45,9 +47,10 @@ class SteadyGenre:
         self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=_LONGEST_LEAD_STEPS)
         self._familiarity = Familiarity()
         self._age_s = 0.0
+        self._changed = False
 
     def step(self, time_s: float, probabilities: np.ndarray, signature: np.ndarray, periodicity: np.ndarray) -> bool:
-        """Whether the genre has just changed from one to another."""
+        """Whether the music has just changed from one genre to another. Correcting a first guess is no change."""
         evidence = evidence_of(probabilities)
         self._recent.append((time_s, evidence))
         self._familiarity.add(signature, periodicity)
@@ -58,15 +61,29 @@ class SteadyGenre:
 
         sharpness = 1 + (self._sharpness - 1) * self._weight / _MEMORY_S
         belief = softmax(self._mean * sharpness).tolist()
-        best = belief.index(max(belief))
-        haste = max(1 - self._age_s / _NAME_WITHIN_S, 0)
-        if self._current < 0 and belief[best] > _NAME_ABOVE + haste * (_NAME_AT_ONCE - _NAME_ABOVE):
-            self._current = best
+        self._changed |= changed
+        if not self._changed:
+            self._guess(belief)
         shown = self._current >= 0 and belief[self._current] > (_DROP_BELOW if self.genre >= 0 else _NAME_ABOVE)
         self.genre = self._current if shown or changed else -1
         self.confidence = belief[self.genre] if self.genre >= 0 else np.nan
         self.runner_up_confidence, self.runner_up = max((p, i) for i, p in enumerate(belief) if i != self.genre)
         return changed
+
+    def _guess(self, belief: list[float]) -> None:
+        """Names the first genre, and for a while corrects it if all that has been heard says otherwise."""
+        best = belief.index(max(belief))
+        if self._current < 0:
+            odds = _ODDS_LATER + (_ODDS_AT_ONCE - _ODDS_LATER) * max(1 - self._age_s / _GUESS_WITHIN_S, 0)
+            if belief[best] > max(_NAME_ABOVE, odds * sorted(belief)[-2]):
+                self._current = best
+        elif (
+            self._age_s < _CORRECT_WITHIN_S
+            and self._mean[best] > self._mean[self._current] + _CORRECT_BY
+            and self._lead_steps[best] * STEP_S > _CORRECT_AFTER_S
+        ):
+            self._current, self.heading = best, -1
+            self._leads[:] = self._lead_steps[:] = 0
 
     def _weigh_rivals(self, evidence: np.ndarray) -> bool:
         self._leads = np.maximum(self._leads + (evidence - (evidence[self._current] + _BIAS)) * STEP_S, 0)

@@ -27,7 +27,7 @@ class Tracker:
     def __init__(self, model: Model, start_s: float, tempo_range: tuple[float, float] | None) -> None:
         self._model, self._tempo_range = model, tempo_range
         self._hop = round(start_s / HOP_S) + HOPS_PER_WINDOW
-        self._since = round(start_s, 1)
+        self._since = self._start_s = round(start_s, 1)
         self._gate = Gate()
         self._state: int | None = None
         self._label = ""  # The last genre or state announced.
@@ -93,7 +93,8 @@ class Tracker:
         self._since = round(max(began, self._since + _SHORTEST_SECTION_S), 1)
 
     def _announce(self, label: str, time_s: float) -> None:
+        """The first section has no transition, however late or often it is named."""
         named_late = self._label == STATES[MUSIC] and label not in STATES
-        if self._label and label != self._label and not named_late:
+        if self._since > self._start_s and self._label and label != self._label and not named_late:
             self._events.append(Event("transition", time_s, min(self._since, time_s), self._label, label))
         self._label = label

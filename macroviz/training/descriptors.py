@@ -17,7 +17,7 @@ from macroviz.tracking.steady_genre import evidence_of
 from macroviz.training.discriminant import group_means
 from macroviz.training.figueiredo_jain import fit_mixture
 
-_PINNED_WEIGHT, _PINNED_SHARE = 0.95, 0.085
+_PINNED_WEIGHT, _PINNED_SHARE = 0.95, 0.075
 _STARTS = 12
 
 
@@ -107,7 +107,7 @@ def fit_mixtures(points: np.ndarray, clusters: np.ndarray, *, variance_floor: fl
 
 
 def fit_temperature(logliks: np.ndarray) -> float:
-    """The lowest temperature, 1 or more, at which no more than 8.5% of the readings are pinned in a corner."""
+    """The lowest temperature, 1 or more, at which no more than 7.5% of the readings are pinned in a corner."""
 
     def excess(temperature: float) -> float:
         return np.quantile(softmax(logliks / temperature).max(axis=1), 1 - _PINNED_SHARE) - _PINNED_WEIGHT

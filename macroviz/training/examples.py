@@ -24,7 +24,9 @@ MOST_EXAMPLES = 160_000  # Shared equally among the labels, so that memory is bo
 _VERSIONS, _VERSION_STEP_HOPS, _VERSION_S = 36, 6, 4.2
 _WIDEST_PITCH = 0.2  # Octaves, which is 15%.
 _BACKDROP_TRACKS, _SYNTHETIC_TRACKS = 40, 24
-_NEVER = dict.fromkeys(("noise", SIGNALS, PEOPLE), ("breakdown", "crowd")) | dict.fromkeys(("speech", DRUMS), ("breakdown",))
+_NEVER = dict.fromkeys(("noise", SIGNALS, PEOPLE), ("breakdown", "crowd")) | dict.fromkeys(
+    ("speech", DRUMS), ("breakdown",)
+)
 
 
 @dataclass(frozen=True)

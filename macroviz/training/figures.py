@@ -44,7 +44,7 @@ def key(names: Sequence[str]) -> str:
 
 
 def triangle(legend: Legend, weights: np.ndarray, labels: np.ndarray) -> str:
-    """Excerpts coloured by their true genre. Two axes make a line, along which they are spread out, and four a square."""
+    """Excerpts coloured by their true genre. Two axes make a line, with a row for each genre, and four a square."""
     corners = np.array(_CORNERS[len(legend.axes)], float)
     rng = np.random.default_rng(0)
     shown = rng.permutation(len(labels))[:_MOST_DOTS]

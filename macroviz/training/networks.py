@@ -7,6 +7,7 @@ import numpy as np
 from macroviz.model.network import Network, softmax
 
 _BATCH = 256
+_LEAST_STEPS, _MOST_EPOCHS = 500, 20  # A small folder is learned sooner.
 _LEARNING_RATE = 2e-3
 _MASKS = 4096  # Dropout masks are slices of one table, since drawing them anew would take longer than the step.
 
@@ -50,12 +51,13 @@ def fit_network(
     first, second = (rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in (sizes[:2], sizes[1:]))
     first_bias, second_bias = np.zeros(sizes[1], np.float32), np.zeros(sizes[2], np.float32)
     parameters = [first, first_bias, second, second_bias]
-    adam = Adam(parameters, settings.steps, rate=_LEARNING_RATE, weight_decay=settings.weight_decay)
+    steps = min(settings.steps, _LEAST_STEPS + len(inputs) * _MOST_EPOCHS // _BATCH)
+    adam = Adam(parameters, steps, rate=_LEARNING_RATE, weight_decay=settings.weight_decay)
     input_masks, hidden_masks = (
         (rng.random((_MASKS + _BATCH, size), np.float32) >= rate) / np.float32(1 - rate)
         for size, rate in ((sizes[0], settings.input_dropout), (sizes[1], settings.hidden_dropout))
     )
-    batches = rng.choice(len(inputs), (settings.steps, _BATCH), p=chances / chances.sum())
+    batches = rng.choice(len(inputs), (steps, _BATCH), p=chances / chances.sum())
     half = _BATCH // 2
     for rows in batches:
         starts = rng.integers(_MASKS, size=2)

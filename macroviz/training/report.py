@@ -16,7 +16,8 @@ body { background: #14161c; color: #e6e8ee; font: 15px/1.5 system-ui, sans-serif
        padding: 0 1em }
 table { border-collapse: collapse } th, td { padding: .3em .8em; text-align: right } th:first-child { text-align: left }
 h2 { margin-top: 1.8em } span { white-space: nowrap; margin-right: 1em }
-svg { width: 100% } text { fill: #e6e8ee; font-size: 14px } .mark { paint-order: stroke; stroke: #14161c; stroke-width: 4 }
+svg { width: 100% } text { fill: #e6e8ee; font-size: 14px }
+.mark { paint-order: stroke; stroke: #14161c; stroke-width: 4 }
 """
 
 
@@ -38,7 +39,8 @@ def write_report(outcome: Outcome, path: Path) -> None:
         "<h2>Confusion matrix</h2><p>Each row is a true genre, in percent.</p>",
         _shares(genres, genres, matrix),
         "<h2>The clusters</h2><p>Each row is a cluster's make-up by genre, in percent. Its mixture has "
-        f"{', '.join(map(str, model.mixtures.sizes))} components, in that order; the temperature is {model.temperature}.</p>",
+        f"{', '.join(map(str, model.mixtures.sizes))} components, in that order. "
+        f"The temperature is {model.temperature}.</p>",
         _shares(axes, genres, outcome.make_up / outcome.make_up.sum(axis=1, keepdims=True)),
         *_features(outcome),
     ]
@@ -51,8 +53,8 @@ def _features(outcome: Outcome) -> list[str]:
     chosen, searches = outcome.chosen, outcome.searches
     if chosen is None:
         return [
-            f"<h2>Features</h2><p>This method has no search: it learns a projection of {len(outcome.model.ears.features)}"
-            f" features to {outcome.model.mixtures.means.shape[1]} dimensions.</p>"
+            "<h2>Features</h2><p>This method has no search: it learns a projection of "
+            f"{len(outcome.model.ears.features)} features to {outcome.model.mixtures.means.shape[1]} dimensions.</p>"
         ]
     names = [f"{search.clusters} clusters, {len(search.features)} features" for search in searches]
     clustering = outcome.model.training["method"] == "clustering"

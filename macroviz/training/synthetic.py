@@ -1,4 +1,4 @@
-"""Sounds that no folder of recordings holds but that a model must know: test signals, clatter and bare drum machines."""
+"""Sounds that no folder holds but that a model must know: test signals, clatter and bare drum machines."""
 
 import numpy as np
 from numpy.random import Generator
