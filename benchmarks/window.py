@@ -1,7 +1,7 @@
-"""The window's figures: `python benchmarks/window.py [LONG_MIX]`.
+"""The window's figures, for speed.py and soak.py.
 
 Each function measures in a fresh process, on a display and a sound card of its own (Xvfb and PulseAudio), and returns
-its figures by name. Without LONG_MIX, two hours of the demo are encoded as MP3.
+its figures by name.
 """
 
 import multiprocessing
@@ -18,9 +18,6 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 from sounds import ffmpeg, load, save, tone
 from virtual_card import RATE, VirtualCard
 
@@ -63,7 +60,7 @@ def cpu_shares(seconds: float = 20) -> Figures:
     return _measure(_cpu_shares, seconds)
 
 
-def opening_times(mix: Path | None = None) -> Figures:
+def opening_times(mix: Path) -> Figures:
     """From choosing a long mix to its sound and dot, from a far seek to the dot, and until the timeline is full."""
     return _measure(_opening_times, mix)
 
@@ -214,14 +211,8 @@ def _cpu_shares(window, card: VirtualCard, folder: Path, seconds: float) -> Figu
     return figures
 
 
-def _two_hours(short: Path, folder: Path) -> Path:
-    ffmpeg("-i", short, "-b:a", "192k", "-ar", 44_100, folder / "once.mp3")
-    ffmpeg("-stream_loop", -1, "-i", folder / "once.mp3", "-t", 7200, "-c", "copy", folder / "mix.mp3")
-    return folder / "mix.mp3"
-
-
-def _opening_times(window, card: VirtualCard, folder: Path, mix: Path | None) -> Figures:
-    mix, deck, triangle = mix or _two_hours(DEMO, folder), window.deck, window.dashboard.triangle
+def _opening_times(window, card: VirtualCard, folder: Path, mix: Path) -> Figures:
+    deck, triangle = window.deck, window.dashboard.triangle
     with card.hearing() as heard:
         deck.open_named([mix])
         open_s = _run(lambda: triangle.weights is not None and heard()[-2400:].any())
@@ -259,7 +250,7 @@ def _export_times(window, card: VirtualCard, folder: Path, hours: float) -> Figu
     return figures
 
 
-def _resident_mb() -> float:
+def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
@@ -273,7 +264,7 @@ def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Fi
     session.history = type(session.history)(session.history.legend)
     minutes = _minutes(hours)
     session._heard(next(minutes))
-    before_mb = _resident_mb()
+    before_mb = resident_mb()
     for readings in minutes:
         session._heard(readings)
         session.poll()
@@ -287,7 +278,7 @@ def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Fi
     _run(4)
     after_ms = _timed_frames(window, 10)
     return {
-        "growth_mb": _resident_mb() - before_mb,
+        "growth_mb": resident_mb() - before_mb,
         "frame_p95_before_ms": np.percentile(before_ms, 95),
         "frame_p95_after_ms": np.percentile(after_ms, 95),
     }
@@ -327,11 +318,3 @@ def _playback_dropouts(window, card: VirtualCard, folder: Path, seconds: float) 
     # Each sample of a pure tone follows from the two before it, and none of its cycles is silent.
     breaks = np.abs(wave[2:] - 2 * np.cos(2 * np.pi * 440 / RATE) * wave[1:-1] + wave[:-2]) > 0.005
     return {"dropouts": len(np.unique(np.flatnonzero(breaks) // (RATE // 100))), "heard_s": len(wave) / RATE}
-
-
-if __name__ == "__main__":
-    given = Path(sys.argv[1]) if sys.argv[1:] else None
-    measures = launch_times, frame_times, cpu_shares, lambda: opening_times(given), export_times, history_growth
-    for measure in *measures, playback_dropouts, lambda: dropped_samples(60):
-        for name, figure in measure().items():
-            print(f"{name:28}{figure:10.3f}", flush=True)

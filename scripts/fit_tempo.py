@@ -24,7 +24,7 @@ from macroviz.training.corpus import read_mono
 from macroviz.training.networks import Adam
 from macroviz.training.synthetic import drum_machine
 
-VERSIONS, LOOP_SETS = 8, 50
+VERSIONS, LOOP_SETS = 8, 100
 ELECTRONIC_BPM = 65, 185
 HIDDEN, STEPS, BATCH, PENALTY = 32, 1500, 32, 0.02
 

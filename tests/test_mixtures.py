@@ -15,25 +15,25 @@ from macroviz.training.figueiredo_jain import fit_mixture
 from macroviz.training.networks import Settings, fit_network
 
 
-def clouds(count, dimensions, seed, *, tilted=True):
+def clouds(count, dimensions, seed):
     rng = np.random.default_rng(seed)
     centres = 8 * np.column_stack([np.arange(count), rng.normal(size=(count, dimensions - 1))])
-    shapes = [np.diag(rng.uniform(0.5, 1.3, dimensions)) + tilted * rng.uniform(-0.3, 0.3) for _ in centres]
+    shapes = [np.diag(rng.uniform(0.5, 1.3, dimensions)) + rng.uniform(-0.3, 0.3) for _ in centres]
     sizes = rng.integers(250, 600, count)
     parts = [c + rng.normal(size=(n, dimensions)) @ shape for c, shape, n in zip(centres, shapes, sizes, strict=True)]
     return np.concatenate(parts), centres, sizes / sizes.sum()
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5])
-@pytest.mark.parametrize(("dimensions", "full"), [(3, True), (12, False)])
-def test_the_fitter_recovers_the_components(count, dimensions, full):
-    points, centres, shares = clouds(count, dimensions, seed=count, tilted=full)
-    mixture = fit_mixture(points, most_components=20, full=full, variance_floor=1e-2)
+@pytest.mark.parametrize("dimensions", [2, 6])
+def test_the_fitter_recovers_the_components(count, dimensions):
+    points, centres, shares = clouds(count, dimensions, seed=count)
+    mixture = fit_mixture(points, most_components=20, variance_floor=1e-2)
     assert mixture.sizes.tolist() == [count]
     order = mixture.means[:, 0].argsort()
     np.testing.assert_allclose(mixture.means[order], centres, atol=0.3)
     np.testing.assert_allclose(mixture.weights[order], shares, atol=0.02)
-    reference = GaussianMixture(count, covariance_type="full" if full else "diag", means_init=centres, random_state=0)
+    reference = GaussianMixture(count, means_init=centres, random_state=0)
     reference.set_params(reg_covar=1e-2).fit(points)
     assert mixture.score_samples(points).mean() == pytest.approx(reference.score(points), abs=0.01)
 
@@ -67,11 +67,11 @@ def test_the_discriminant_finds_scikit_learns_direction():
 
 
 def test_a_network_learns_a_curved_boundary():
-    points, labels = make_moons(1000, noise=0.1, random_state=0)
-    points, rows = 2 * points.astype(np.float32), np.arange(1000)
+    points, labels = make_moons(10_000, noise=0.1, random_state=0)
+    points, rows = 2 * points.astype(np.float32), np.arange(10_000)
     settings = Settings(hidden=64, steps=1500, input_dropout=0, hidden_dropout=0, weight_decay=0)
-    network = fit_network(points, np.eye(2, dtype=np.float32)[labels], 1.0 * (rows < 700), rows, settings, seed=0)
-    assert np.mean(network(points[700:]).argmax(axis=1) == labels[700:]) > 0.97
+    network = fit_network(points, np.eye(2, dtype=np.float32)[labels], 1.0 * (rows < 7000), rows, settings, seed=0)
+    assert np.mean(network(points[7000:]).argmax(axis=1) == labels[7000:]) > 0.97
 
 
 def test_the_temperature_frees_the_dot_from_the_corners():

@@ -24,8 +24,8 @@ def test_novelty_peaks_where_the_texture_changes():
 def test_no_excerpt_crosses_a_change(tmp_path):
     path = save(tmp_path / "textures.wav", TEXTURES[:, None], rate=16_000)
     features, starts = track_excerpts(Track(path, "a", "b", "c", True, 21.5, (1, 1)), ["centroid"])
-    assert starts.tolist() == pytest.approx([0, 1, 2, 3, 4, 8, 9, 10, 14, 15, 16, 17, 18])
-    np.testing.assert_allclose(features[5:8, 0], 3.6, atol=0.1)  # White noise is centred halfway up to 7.2 kHz.
+    assert starts.tolist() == pytest.approx(np.r_[0:4.5:0.5, 7.5:11:0.5, 13.5:19:0.5])
+    np.testing.assert_allclose(features[9:16, 0], 3.6, atol=0.1)  # White noise is centred halfway up to 7.2 kHz.
 
 
 @pytest.mark.parametrize("size", [None, 12])

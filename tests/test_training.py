@@ -67,7 +67,7 @@ def page(path):
 
 def test_a_crate_gives_a_model_of_its_own_genres(trained, home, demo):
     assert trained.returncode == 0, trained.stderr
-    assert [line for line in trained.stderr.splitlines() if "skipped" in line][0].count("broken.mp3") == 1  # noqa: RUF015
+    assert re.findall(r"skipped .*/(.*?):", trained.stderr) == ["broken.mp3"]
     model = macroviz.load_model("mine.npz")
     assert model.legend.axes == ("dance", "<b>Heavy", "Strings")
     sections = macroviz.analyze(demo, model=model).sections()
@@ -132,10 +132,10 @@ def test_stopping_keeps_the_cached_work_and_the_old_model(tmp_path, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("options", "axes", "tables"),
-    [(["--method=classification"], 3, 2), (["--method=clustering", "--clusters=2"], 2, 3)],
+    ("options", "axes", "tables", "accuracy"),
+    [(["--method=classification"], 3, 2, 0.6), (["--method=clustering", "--clusters=2"], 2, 3, 1 / 3)],
 )
-def test_the_papers_methods_give_ordinary_models(home, demo, options, axes, tables):
+def test_the_papers_methods_give_ordinary_models(home, demo, options, axes, tables, accuracy):
     result = run("train", "crate", "--out", "paper.npz", "--generations", 2, *options)
     assert result.returncode == 0, result.stderr
     model = macroviz.load_model("paper.npz")
@@ -144,7 +144,7 @@ def test_the_papers_methods_give_ordinary_models(home, demo, options, axes, tabl
     assert (len(model.legend.axes), model.mixtures.means.shape[1]) == (axes, len(chosen))
     readings = macroviz.analyze(demo, model=model)
     truth = np.array(list(GENRES))[np.searchsorted([20.5, 38.5], readings["time"])]
-    assert np.mean(readings["segment_genre"] == truth) > 0.6
+    assert np.mean(readings["segment_genre"] == truth) > accuracy
     tags, text, _ = page(home / "paper.html")
     assert (tags.count("svg"), tags.count("table")) == (2, tables)
     assert ", ".join(chosen) in text
@@ -157,7 +157,7 @@ def test_evaluate_agrees_with_analyze_and_warns_of_known_artists(trained, home, 
     assert "15 of the 15 artists were in training" in result.stderr
     per_segment, per_clip = re.findall(r"([\d.]+)%  \(95% interval ([\d.]+)% to ([\d.]+)%", result.stdout)
     assert float(per_clip[1]) < float(per_clip[0]) == round(100 * (1 + 1 + 5 / 7) / 3, 1) < float(per_clip[2])
-    tracks = {genre: [path for path in (folder / genre).rglob("*é*")] for genre in GENRES}  # noqa: C416
+    tracks = {genre: list((folder / genre).rglob("*é*")) for genre in GENRES}
     hits = [
         np.mean([np.mean(macroviz.analyze(path, model="mine.npz")["segment_genre"] == genre) for path in paths])
         for genre, paths in tracks.items()

@@ -6,6 +6,7 @@ import signal
 import stat
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 def open_workshop(jobs: int | None, *, lines: bool = False) -> Iterator[Workshop]:
     """With a bar on a terminal, and else a line for each stage. `lines` is for a program that runs this one."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.filterwarnings("ignore", ".* tasks ", module="joblib")  # Its advice on work that was stopped early.
     if lines and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
         threading.Thread(target=_stop_when_input_ends, daemon=True).start()
     with tqdm(total=1.0, bar_format=_BAR, leave=False, disable=lines or None, smoothing=0, miniters=0) as bar:

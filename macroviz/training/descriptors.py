@@ -89,21 +89,9 @@ def name_clusters(
 
 
 def fit_mixtures(points: np.ndarray, clusters: np.ndarray, *, variance_floor: float, seed: int) -> Mixtures:
-    """Full covariance in few dimensions; in many, the data pays only for diagonal ones."""
-    full = points.shape[1] <= 5
-    return Mixtures.join(
-        [
-            fit_mixture(
-                points[clusters == cluster],
-                most_components=10,
-                full=full,
-                variance_floor=variance_floor,
-                tolerance=1e-4 if full else 5e-3,
-                random_state=seed,
-            )
-            for cluster in range(clusters.max() + 1)
-        ]
-    )
+    """Covariances are full. In many dimensions that leaves few components, and still classifies better than diagonal."""
+    members = (points[clusters == cluster] for cluster in range(clusters.max() + 1))
+    return Mixtures.join([fit_mixture(own, variance_floor=variance_floor, random_state=seed) for own in members])
 
 
 def fit_temperature(logliks: np.ndarray) -> float:

@@ -67,9 +67,9 @@ def evaluate(folder: Path, model: Model, workshop: Workshop) -> Evaluation:
     genres = list(model.legend.genres)
     answers = [*genres, *STATES[1:]]
     tracks = find_tracks(folder, workshop.skip)
-    workshop.begin("Listening", until=1.0)
     heard = {}
     if any(track.label in genres for track in tracks):
+        workshop.begin("Listening", until=1.0)
         heard = dict(workshop.per_track(_answers, [(track, model) for track in tracks]))
     scored = [track for track in heard if track.label in genres]
     if not scored:

@@ -15,7 +15,7 @@ from macroviz.training.corpus import Track
 
 _REACH = 15  # Hops on each side of a boundary.
 _LEAST_NOVELTY = 0.02
-_STEP_HOPS = 10
+_STEP_HOPS = 5
 _SIDES = np.arange(-_REACH, _REACH) + 0.5
 _KERNEL_SIDE = np.sign(_SIDES) * np.exp(-2 * (_SIDES / _REACH) ** 2)
 _KERNEL_SIDE /= np.abs(_KERNEL_SIDE).sum() / np.sqrt(2)
@@ -41,7 +41,7 @@ def boundaries(samples: np.ndarray) -> np.ndarray:
 
 
 def track_excerpts(track: Track, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Features (excerpts, names) and start times. Excerpts start a second apart, so they overlap."""
+    """Features (excerpts, names) and start times. Excerpts start half a second apart, so they overlap."""
     features, starts = [np.empty((0, len(names)), np.float32)], [np.empty(0)]
     for clip_start_s, clip in track.clips().items():
         parts = list(Extractor(names, step_hops=_STEP_HOPS).push(clip))

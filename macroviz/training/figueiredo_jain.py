@@ -9,33 +9,26 @@ import numpy as np
 from macroviz.model.mixture import Mixtures
 
 _MOST_SWEEPS = 200
+_TOLERANCE = 1e-4  # Nats per point.
 
 
 class _Components:
     """The live components, with each one's log-density at every point."""
 
-    def __init__(self, points: np.ndarray, count: int, full: bool, floor: float, rng: np.random.Generator) -> None:
-        self.points, self.full, self.floor = points, full, floor
+    def __init__(self, points: np.ndarray, count: int, floor: float, rng: np.random.Generator) -> None:
+        self.points, self.floor = points, floor * np.eye(points.shape[1])
         size, dimensions = points.shape
-        self.parameters = dimensions + (dimensions * (dimensions + 1) // 2 if full else dimensions)
-        self.squares = (points[:, :, None] * points[:, None]).reshape(size, -1) if full else points * points
+        self.parameters = dimensions + dimensions * (dimensions + 1) // 2
         # A component needs half as many points as it has parameters, or all would die in the first sweep.
         count = max(min(count, size // self.parameters), 1)
         self.weights = np.full(count, 1 / count)
         self.means = points[rng.choice(size, count, replace=False)]
-        variance = points.var(axis=0) + floor
-        self.covariances = np.array([np.diag(variance) if full else variance] * count)
+        self.covariances = np.array([np.diag(points.var(axis=0)) + self.floor] * count)
         self.log_densities = np.array([self._log_density(index) for index in range(count)])
 
     def _log_density(self, index: int) -> np.ndarray:
-        mean, covariance = self.means[index], self.covariances[index]
-        if self.full:
-            precision, log_determinant = np.linalg.inv(covariance), np.linalg.slogdet(covariance)[1]
-            pull = precision @ mean
-        else:
-            precision, log_determinant, pull = 1 / covariance, np.log(covariance).sum(), mean / covariance
-        constant = pull @ mean + log_determinant + len(mean) * np.log(2 * np.pi)
-        return self.points @ pull - 0.5 * (self.squares @ precision.ravel() + constant)
+        alone = Mixtures(np.ones(1, int), np.ones(1), self.means[None, index], self.covariances[None, index])
+        return alone.score_samples(self.points)[:, 0]
 
     def drop(self, index: int) -> None:
         self.weights, self.means, self.covariances, self.log_densities = (
@@ -59,13 +52,9 @@ class _Components:
             spare = len(self.points) - len(self.weights) * self.parameters / 2
             self.weights[index] = max(support - self.parameters / 2, 1e-9) / max(spare, 1e-9)
             self.weights /= self.weights.sum()
-            mean = self.means[index] = shares @ self.points / support
-            second = shares @ self.squares / support
-            if self.full:
-                spread = second.reshape(len(mean), -1) - np.outer(mean, mean)
-                self.covariances[index] = spread + self.floor * np.eye(len(mean))
-            else:
-                self.covariances[index] = second - mean * mean + self.floor
+            self.means[index] = shares @ self.points / support
+            offsets = self.points - self.means[index]
+            self.covariances[index] = (offsets.T * shares) @ offsets / support + self.floor
             self.log_densities[index] = self._log_density(index)
             densities[index] = np.exp(np.clip(self.log_densities[index] - peak, -300, 300))
             index += 1
@@ -75,28 +64,25 @@ class _Components:
         return float(cost + count / 2 * np.log(size / 12) + count * (self.parameters + 1) / 2 - loglik)
 
     def mixture(self) -> Mixtures:
-        covariances = self.covariances if self.full else [np.diag(variance) for variance in self.covariances]
-        return Mixtures(np.array([len(self.weights)]), self.weights.copy(), self.means.copy(), np.array(covariances))
+        return Mixtures(np.array([len(self.weights)]), self.weights.copy(), self.means.copy(), self.covariances.copy())
 
 
 def fit_mixture(
     points: np.ndarray,
     *,
-    most_components: int = 12,
-    full: bool = True,
+    most_components: int = 10,
     variance_floor: float = 1e-6,
-    tolerance: float = 1e-4,
     random_state: int = 0,
 ) -> Mixtures:
-    """The mixture with the shortest message, with full or diagonal covariances. `tolerance` is in nats per point."""
+    """The mixture with the shortest message."""
     rng = np.random.default_rng(random_state)
-    components = _Components(points.astype(float), most_components, full, variance_floor, rng)
+    components = _Components(points.astype(float), most_components, variance_floor, rng)
     candidates = []
     while True:
         length = np.inf
         for _ in range(_MOST_SWEEPS):
             before, length = length, components.sweep()
-            if abs(before - length) < tolerance * len(points):
+            if abs(before - length) < _TOLERANCE * len(points):
                 break
         candidates.append((length, components.mixture()))
         if len(components.weights) == 1:
