@@ -27,6 +27,10 @@ from macroviz.audio.decode import find_audio
 Rows = Iterator[tuple[str, str]]
 
 
+def ratio(ours: float, theirs: float, unit: str = "s") -> str:
+    return f"{theirs / ours:.2f}× ({ours:.3g} {unit} against {theirs:.3g} {unit})"
+
+
 def make_mixes(music: Path, folder: Path) -> None:
     """Stereo MP3 at 44.1 kHz and 192 kbit/s, named after their minutes."""
     samples = np.resize(np.concatenate([load(path) for path in find_audio(music)[:8]]), (1200 * 48_000, 2))
@@ -42,29 +46,23 @@ def files(folder: Path) -> Rows:
     ours = cost(*analyze, folder / "20.mp3", runs=5)
     for peer in "essentia", "librosa":
         theirs = cost(sys.executable, peers.__file__, peer, folder / "20.mp3", runs=3)
-        figure = f"{theirs.seconds / ours.seconds:.2f}× ({ours.seconds:.2f} s against {theirs.seconds:.2f} s)"
-        yield f"`analyze` of a 20-minute MP3 to CSV, against {peer}", figure
+        yield f"`analyze` of a 20-minute MP3 to CSV, against {peer}", ratio(ours.seconds, theirs.seconds)
     (crate := folder / "crate").mkdir()
     for number in range(200):
         shutil.copy(folder / "3.mp3", crate / f"{number}.mp3")
     one, both = (cost(*analyze, crate, "--jobs", jobs).seconds for jobs in (1, 2))
-    yield (
-        "200 tracks of 3 minutes on 2 cores, against `--jobs 1`",
-        f"{one / both:.2f}× ({both:.0f} s against {one:.0f} s)",
-    )
+    yield "200 tracks of 3 minutes on 2 cores, against `--jobs 1`", ratio(both, one)
     long = cost(*analyze, folder / "240.mp3")
     yield "Peak memory of `analyze` on a 4-hour mix", f"{long.peak_mb:.0f} MB (in {long.seconds:.0f} s)"
 
 
 def one_update(folder: Path) -> Rows:
-    analyzer, blocks = macroviz.Analyzer(48_000), cycle(load(folder / "3.mp3", "-t", 60).reshape(-1, 4800, 2))
-    ours = 1000 * seconds_per_call(lambda: analyzer.push(next(blocks)), 3000)
-    samples = mono(folder / "3.mp3")[30 * peers.RATE : 33 * peers.RATE]
-    theirs = 1000 * seconds_per_call(lambda: peers.librosa_features(samples), 200)
-    yield (
-        "One live update, against librosa on the window",
-        f"{theirs / ours:.1f}× ({ours:.2f} ms against {theirs:.1f} ms)",
-    )
+    """Both are given mono at 16 kHz. They take turns, so that a busy moment of the machine falls on both."""
+    samples = mono(folder / "3.mp3")[: 60 * peers.RATE]
+    analyzer, blocks = macroviz.Analyzer(peers.RATE), cycle(samples.reshape(600, -1))
+    calls = (lambda: analyzer.push(next(blocks)), 600), (lambda: peers.librosa_features(samples[-3 * peers.RATE :]), 60)
+    ours, theirs = 1000 * np.median([[seconds_per_call(*call) for call in calls] for _ in range(7)], axis=0)
+    yield "One live update, against librosa on the window", ratio(ours, theirs, "ms")
 
 
 def on_screen(folder: Path) -> Rows:

@@ -1,6 +1,7 @@
 """Timing whole commands and single calls."""
 
 import os
+import select
 import subprocess
 import sys
 import time
@@ -34,9 +35,10 @@ def seconds_per_call(call: Callable[[], object], runs: int) -> float:
 def _run(command: list[str], environment: dict[str, str]) -> Cost:
     began, peaks_mb = time.perf_counter(), {}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment) as process:
-        while process.poll() is None:
+        ended = os.pidfd_open(process.pid)
+        while not select.select([ended], [], [], 0.1)[0]:
             peaks_mb |= _peaks_mb(process.pid)
-            time.sleep(0.01)
+        os.close(ended)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(time.perf_counter() - began, sum(peaks_mb.values()))

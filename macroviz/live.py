@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from macroviz.audio.feed import Feed
+from macroviz.audio.feed import LEAD_S, Feed
 from macroviz.audio.meter import Meter, measure
 from macroviz.audio.sources import Radio, Source
 from macroviz.audio.speaker import Volume
@@ -23,7 +23,6 @@ RETRY_S = (1.0, 1.0, 2.0, 3.0, 5.0)  # Before each try in a row. The last repeat
 _STEADY_S = 10.0  # A connection that lasts this long starts the back-off afresh.
 _LATE_S = 0.5  # Sound that is this late, and stays so, has a hole in it.
 _CATCH_UP_S = 0.25
-_STEP_S = 0.02  # The resampler needs about this much sound past the end of a window.
 _DRIFT = 1e-3  # A sound card's clock is closer to the computer's than this.
 
 
@@ -132,7 +131,7 @@ class Listener:
         self.name, self.error = feed.name, None
         self._change("listening", feed.name)
         due = 0  # The frame that completes the next reading. There is no use in waking before it.
-        while self._await(feed, cursor, max(due, cursor + round(_STEP_S * rate)), feed.patience_s):
+        while self._await(feed, cursor, max(due, cursor + round(LEAD_S * rate)), feed.patience_s):
             first, block = feed.ring.read(cursor, feed.present)
             if feed.live and self._lateness_s(base_s + feed.present / rate) > _LATE_S:
                 self._stopping.wait(_CATCH_UP_S)
@@ -140,7 +139,7 @@ class Listener:
                     continue
                 first = -1
             if first != cursor:
-                cursor, gap_began_s = feed.present, self._analysed_s
+                cursor, gap_began_s = feed.present - round(LEAD_S * rate), self._analysed_s
                 self._skip_to(time.time() - self.started_at if first < 0 else base_s + cursor / rate)
                 analyzer, base_s = self._analyzer(rate), self._analysed_s - cursor / rate
                 self._tell("gap", f"{self._analysed_s - gap_began_s:.1f} s of sound were missed")
@@ -150,7 +149,7 @@ class Listener:
             self._keep_time(base_s + feed.present / rate)
             readings = analyzer.push(block)
             if len(readings):
-                due = round((readings.records["time"][-1] + HOP_S + _STEP_S - base_s) * rate)
+                due = round((readings.records["time"][-1] + HOP_S + LEAD_S - base_s) * rate)
             self._deliver(readings, self._news(feed, cursor))
         if not self._stopping.is_set():
             if cursor < WINDOW_S * rate:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from macroviz.audio.devices import ANSWER_S, Recorder
-from macroviz.audio.feed import Feed
+from macroviz.audio.feed import LEAD_S, Feed
 from macroviz.audio.inputs import Input
 from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, check_format, is_sound, mended
 from macroviz.audio.recorder import BLOCK_S
@@ -83,10 +83,11 @@ class CaptureFeed(Feed):
         self.sample_rate = found.sample_rate
         self.ring = ring = Ring(round(_RING_S * found.sample_rate), len(wanted) or found.channels)
         buffer = np.empty((round(BLOCK_S * found.sample_rate), found.channels), np.float32)
-        silent_blocks = 0
+        # The first block is cut short, so that every later one arrives just as it completes a reading.
+        silent_blocks, first = 0, len(buffer) - round(LEAD_S * found.sample_rate)
         while True:
             recorder.read_into(buffer)
-            block = buffer[:, columns]
+            block, first = buffer[first:, columns], 0
             ring.write(block if is_sound(block) else mended(block))
             if ring.written >= self._awaited:
                 self._arrived.set()

@@ -7,6 +7,8 @@ from macroviz.audio.ring import Ring
 from macroviz.audio.sources import Source
 from macroviz.errors import AudioError
 
+LEAD_S = 0.02  # The engine's resampler needs about this much sound past the end of a window.
+
 
 class Feed:
     """Subclasses provide `_fill`. Nothing that others call ever waits for the source.

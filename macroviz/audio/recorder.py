@@ -22,7 +22,7 @@ from macroviz.audio import portaudio
 from macroviz.audio.inputs import Input, all_inputs, find_input, find_output, sound_server
 from macroviz.errors import AudioError
 
-BLOCK_S = 0.025
+BLOCK_S = 0.05
 _BACKLOG_S = 2.0
 
 _reasons = 2  # The descriptor on which to say why it stopped.

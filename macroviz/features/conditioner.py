@@ -9,8 +9,8 @@ from macroviz.features.grid import RATE
 RATES_HZ = (4_000, 768_000)
 MOST_CHANNELS = 64
 _LARGEST_SAMPLE = 1e5  # Above 16-bit values that were cast to float without scaling; anything larger is damage.
-_CELL_S = 0.25
-_POLARITY_MEMORY = 0.975  # Per cell, which makes 10 s.
+_CELL_S = 0.5
+_POLARITY_MEMORY = 0.95  # Per cell, which makes 10 s.
 _POLARITY_RATE_HZ = 2000  # Correlation needs few samples, and does not mind aliasing.
 
 

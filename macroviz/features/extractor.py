@@ -27,6 +27,9 @@ _GROUPS: dict[str, Callable[[Frames, Rhythm], Named]] = {
 _PAPER_ONLY = ("outline", "harmony", "pulse")
 _HOPS_AT_ONCE = 64  # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
 
+# Once it has freed a block this large, glibc keeps smaller arrays' memory between uses: a tenth of the time.
+np.empty(16 << 20, np.uint8)
+
 
 @cache
 def _names(group: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """One block of whole hops, with the spectra that all features share. Each frame is computed once."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -37,9 +37,10 @@ class Frames:
         variances = np.maximum(np.vecdot(centred, centred) / HOP - np.square(means - offsets), _LEAST_POWER)
         powers = memory.with_past("power", variances, _PAST_HOPS)
         self.samples = memory.with_past("samples", centred.ravel(), LONG - LONG_STEP)
-        self.hop_powers = sliding(powers, HOPS_PER_WINDOW)[self.wanted]
+        by_window = sliding(powers, HOPS_PER_WINDOW)
+        self.hop_powers = by_window[self.wanted]
         self.power = (self._averager @ powers)[:, None]
-        self._loudest = sliding(powers, HOPS_PER_WINDOW).max(axis=1, keepdims=True)
+        self._loudest = by_window.max(axis=1, keepdims=True)
 
         self.short_frames = sliding(self.samples[LONG - LONG_STEP - SHORT_STEP :], SHORT, SHORT_STEP)
         loudest = self._loudest.repeat(FRAMES_PER_HOP, axis=0)
@@ -65,7 +66,7 @@ class Frames:
     def window_mean(self, name: str, rows: np.ndarray) -> np.ndarray:
         """(windows, columns) means of (frames, columns), from running means per hop."""
         per_hop = len(rows) // self.hops
-        means = np.full(per_hop, 1 / per_hop, np.float32) @ rows.reshape(self.hops, per_hop, -1)
+        means = _even(per_hop) @ rows.reshape(self.hops, per_hop, -1)
         return self._averager @ self.memory.with_past(name, means, _PAST_HOPS)
 
     def window_means(self, name: str, **columns: np.ndarray) -> Named:
@@ -88,6 +89,11 @@ class Frames:
         shape = self.hops, len(joined), HOPS_PER_WINDOW * FRAMES_PER_HOP
         strides = FRAMES_PER_HOP * joined.itemsize, *joined.strides
         return np.ndarray(shape, joined.dtype, joined, strides=strides)[self.wanted]
+
+
+@cache
+def _even(count: int) -> np.ndarray:
+    return np.full(count, 1 / count, np.float32)
 
 
 def _magnitudes(windowed: np.ndarray, bins: slice, loudest: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from macroviz.features import banks
 from macroviz.features.frames import Frames, log_of
-from macroviz.features.grid import FRAME_RATE, HOP, RATE, WINDOW_S
+from macroviz.features.grid import FRAME_RATE, WINDOW_S
 from macroviz.features.memory import Named
 
 _FRAMES, _SIZE = int(WINDOW_S * FRAME_RATE), 512
@@ -23,12 +23,6 @@ POOL = np.zeros((ROWS, 4 + _CEPSTRAL), np.float32)
 POOL[:4, :4], POOL[ALL_ONSETS, :4], POOL[TIMBRE, 4:] = np.eye(4), 1, 1
 # From a power spectrum to its autocorrelation: for these few lags, twice as quick as an inverse transform.
 _INVERSE = np.fft.irfft(np.eye(_SIZE // 2 + 1), norm="forward")[:, :LAGS].astype(np.float32) / _OVERLAP
-
-# The bass waveform at 320 Hz, where a drum machine repeats itself sample for sample and a drummer does not.
-_THINNING = 50
-_BASS_FILTER = np.hanning(2 * _THINNING + 2)[1:-1].reshape(2, -1).T.astype(np.float32)
-_BASS_LAG_EDGES, _BASS_LAGS, _BASS_SIZE = [10, 32, 80, 190, 380], 640, 1600
-_BASS_OVERLAP = (1 - np.arange(_BASS_LAGS) / (WINDOW_S * RATE / _THINNING)).astype(np.float32)
 
 
 def _power(curves: np.ndarray) -> np.ndarray:
@@ -71,19 +65,7 @@ class Rhythm:
             "timbre_period": np.log(np.maximum(peaks[:, TIMBRE], 0) + 0.03),
             "period_depth": log_of(np.sqrt(np.vecdot(beyond, beyond) / (LAGS - 10))),
             "period_trough": beyond.min(axis=2),
-            "bass_loop": self._bass_loop(),
         }
-
-    def _bass_loop(self) -> np.ndarray:
-        frames = self._frames
-        halves = frames.samples[-frames.hops * HOP - _THINNING :].reshape(-1, _THINNING) @ _BASS_FILTER
-        bass = frames.windows("bass wave", halves[:-1, 0] + halves[1:, 1]) / np.sqrt(frames.power)
-        # Magnitude in place of power flattens the spectrum, so that one held note does not count as a loop.
-        padded = np.zeros((len(bass), _BASS_SIZE), np.float32)  # NumPy's own padding takes a slower path.
-        padded[:, : bass.shape[1]] = bass
-        likeness = np.fft.irfft(np.abs(np.fft.rfft(padded, norm="forward")))[:, :_BASS_LAGS]
-        peaks = np.maximum.reduceat(np.abs(likeness) / _BASS_OVERLAP, _BASS_LAG_EDGES, axis=1)
-        return log_of(peaks / (likeness[:, :1] + 1e-12))
 
     def pulse(self) -> Named:
         """The paper's three: the top autocorrelation peak from 40 to 200 bpm, its height, and onsets per second."""

@@ -7,7 +7,9 @@ from macroviz.features.frames import LONG_HZ, Frames, log_deviation, log_of
 from macroviz.features.memory import Named
 
 _BINS = len(LONG_HZ)
-_OCTAVES = banks.averages(np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100]), _BINS)
+_EDGES = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100])
+_OCTAVES = banks.averages(_EDGES, _BINS)
+_OCTAVE_SHARES = _OCTAVES.max(axis=0)
 _BASS = banks.triangles([15, 35, 55, 80, 115, 165, 235, 330], LONG_HZ[:48])
 _NEIGHBOURS = 17
 
@@ -23,8 +25,8 @@ _CIRCLES = np.hstack(
     ]
 )
 _CIRCLE_TOTALS = np.hstack([CHROMA.sum(axis=1, keepdims=True).repeat(6, axis=1), _OCTAVES[:, 1:5]])
-_CIRCLE_PARTS = np.hstack([_CIRCLES.real, _CIRCLES.imag, _CIRCLE_TOTALS]).astype(np.float32)
-_COMB_EDGES = [4, 10, 20, 40, 80]  # Ripples across 4 kHz: fundamentals from 1 kHz down to 25 Hz.
+_PITCHED = np.searchsorted(LONG_HZ, 4000, "right")
+_CIRCLE_PARTS = np.hstack([_CIRCLES.view(float), _CIRCLE_TOTALS.repeat(2, axis=1)]).astype(np.float32)[:_PITCHED]
 
 
 def _local_mean(rows: np.ndarray) -> np.ndarray:
@@ -39,7 +41,8 @@ def _local_mean(rows: np.ndarray) -> np.ndarray:
 
 
 def _sizes(circles: np.ndarray) -> np.ndarray:
-    return np.hypot(circles[:, :10], circles[:, 10:])
+    """`circles` holds real and imaginary parts in turn."""
+    return np.abs(circles.view(np.complex64))
 
 
 def tonal(frames: Frames) -> Named:
@@ -56,16 +59,16 @@ def tonal(frames: Frames) -> Named:
     np.subtract(both[:, 2:], both[:, :-2], out=slope[:, 1:-1])
     in_octaves = [spectrum, log_spectrum, power, partials * partials, partials * recent, partials * old]
     in_octaves += [(partials - last) * slope, slope * slope]
-    mean, mean_log, mean_power, energy, like_recent, like_old, flow, slopes = (rows @ _OCTAVES for rows in in_octaves)
+    sums = np.array([np.add.reduceat(rows, _EDGES, axis=1) for rows in in_octaves])[:, :, :-1]
+    mean, mean_log, mean_power, energy, like_recent, like_old, flow, slopes = sums * _OCTAVE_SHARES
     glide = flow / (slopes + 4e-4) * 2
     clarity = np.sqrt(energy + 1e-5)
     clarity_recent, clarity_old = frames.earlier("clarity", clarity, 2, 10)
     log_mean = np.log(mean)
 
-    parts = (proud * np.sqrt(spectrum)) @ _CIRCLE_PARTS
-    circles = (parts[:, :20].reshape(-1, 2, 10) / (parts[:, None, 20:] + 1e-12)).reshape(-1, 20)
+    parts = (proud[:, :_PITCHED] * np.sqrt(spectrum[:, :_PITCHED])) @ _CIRCLE_PARTS
+    circles = parts[:, :20] / (parts[:, 20:] + 1e-12)
     circles_recent, circles_old = frames.earlier("circles", circles, 2, 8)
-    ripples = np.abs(np.fft.rfft(partials[:, :512], norm="forward")[:, :160])
     bass = np.log(power[:, :48] @ _BASS + mean_power.sum(axis=1, keepdims=True) * 1e-4)
 
     peakiness = np.concatenate((log_mean - mean_log, np.log(mean_power) / 2 - log_mean), axis=1)
@@ -75,7 +78,6 @@ def tonal(frames: Frames) -> Named:
         like_recent / (clarity * clarity_recent),
         like_old / (clarity * clarity_old),
         _sizes(circles),
-        log_of(np.maximum.reduceat(ripples, _COMB_EDGES, axis=1)),
         bass,
     ]
     now = np.concatenate(varying, axis=1)
@@ -92,8 +94,7 @@ def tonal(frames: Frames) -> Named:
         "partial_hold": mean[:, 18:30],
         "interval": mean[:, 30:36],
         "tuning": mean[:, 36:40],
-        "comb": mean[:, 40:45],
-        "bass_level": mean[:, 45:] - np.log(frames.power),
+        "bass_level": mean[:, 40:] - np.log(frames.power),
         "tonal_variance": log_deviation(mean, means["square"]),
         "tonal_change": log_of(means["change"]),
         "key_strength": _sizes(means["circles"]),

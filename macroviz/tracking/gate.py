@@ -8,6 +8,7 @@ from macroviz.model.legend import MUSIC, NOISE, SILENCE, SPEECH
 SILENCE_DB = -85.0  # Above the dither of 16-bit audio, and far below any music.
 _SILENCE_POWER = 10 ** (SILENCE_DB / 10)
 _BREAK_POWER = 10 ** (-50 / 10)
+_THIRDS = np.array([np.roll(np.arange(30) < 12, start) for start in (0, 9, 18)], np.float32).T / 12
 
 _LIMIT = 3.0  # No single window is trusted beyond these log-odds.
 _NEEDED, _NEEDED_FROM_MUSIC = 3.0, 4.5  # Log-odds × seconds for a change.
@@ -17,9 +18,8 @@ _TRUST, _TRUSTED_AFTER_S = {SPEECH: 4.5, NOISE: 18.0}, 30.0
 
 def is_steady_sound(hop_powers: np.ndarray) -> np.ndarray:
     """For each window (windows, 30): is there sound in its first 1.2 s, its middle and its last?"""
-    parts = np.array([hop_powers[:, :12], hop_powers[:, 9:21], hop_powers[:, 18:]]).sum(axis=2) / 12
-    loudest = parts.max(axis=0)
-    return (parts.min(axis=0) > _BREAK_POWER * loudest) & (loudest > _SILENCE_POWER)
+    quietest, _, loudest = np.sort(hop_powers @ _THIRDS).T
+    return (quietest > _BREAK_POWER * loudest) & (loudest > _SILENCE_POWER)
 
 
 class Gate:
@@ -43,8 +43,9 @@ class Gate:
             if self.state is None or time_s - self._last_silence_s > WINDOW_S - HOP_S / 2:
                 began = time_s - WINDOW_S if self.state is None else self._last_silence_s
                 self._enter(scores.index(max(scores)), began)
-                self._evidence = [_NEEDED / 2] * 3  # One window chose it, so it is easily overturned.
-        elif steady:
+                # One window chose it, so it is easily overturned.
+                self._evidence = [_NEEDED / 2 * (other != self.state) for other in range(3)]
+        elif steady and (any(self._evidence) or scores[self.state] < max(scores)):
             self._weigh(time_s, scores, self.state)
         assert self.state is not None
         return self.state

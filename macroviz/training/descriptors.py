@@ -89,7 +89,7 @@ def name_clusters(
 
 
 def fit_mixtures(points: np.ndarray, clusters: np.ndarray, *, variance_floor: float, seed: int) -> Mixtures:
-    """Covariances are full. In many dimensions that leaves few components, and still classifies better than diagonal."""
+    """Covariances are full. In many dimensions that leaves few components, yet classifies better than diagonal."""
     members = (points[clusters == cluster] for cluster in range(clusters.max() + 1))
     return Mixtures.join([fit_mixture(own, variance_floor=variance_floor, random_state=seed) for own in members])
 
