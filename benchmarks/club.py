@@ -7,7 +7,7 @@ The mixing is done with librosa and SciPy, and shares no code with the trainer's
 
 import argparse
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import groupby, permutations
 from pathlib import Path
 
 import librosa
@@ -94,7 +94,7 @@ def blend(outgoing: np.ndarray, incoming: np.ndarray) -> np.ndarray:
 def report_set(folder: Path) -> None:
     night = dj_set(find_audio(folder))
     readings = macroviz.analyze(night.samples, sample_rate=RATE)
-    changes = [event for event in readings.events if event.type == "transition"]
+    changes = list(groupby(genre for genre in readings["genre"] if genre))[1:]
     moves = [event for event in readings.events if event.type == "character"]
     found = [any(0 <= move.time - start <= BEATLESS_S + 3 for move in moves) for start in night.beatless_s]
     print(f"set of {len(night.samples) / RATE / 60:.0f} min: {len(changes)} genre changes", end="; ")

@@ -32,7 +32,7 @@ class Familiarity:
         del self._signatures[:-steps], self._rhythms[:-steps]
 
     def of_last(self, steps: int) -> float:
-        """Near 0 for another recording, and 1 or more for the same one: the likeness of the present to the most
+        """Near 0 for another recording, and over 1 for the same one: the likeness of the present to the most
         similar moment before the last `steps`, plus the likeness of their rhythms."""
         now, end = min(steps, _NOW_STEPS), max(len(self._signatures) - steps - _BLUR_STEPS, 1)
         sound = (np.array(self._signatures[:end]) @ _direction(self._signatures[-now:])).max()

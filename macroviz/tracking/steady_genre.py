@@ -20,7 +20,10 @@ _NEW, _FAMILIAR = 0.35, 1.2
 _NEEDED_NEW, _NEEDED_FAMILIAR = 3.0, 45.0
 # A rival that has led for less than 8.5 s needs up to 70% more, and must stand clear of every other genre.
 _PATIENCE_S, _HASTE, _CLEAR = 8.5, 0.7, 1.0
-_ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.4
+# In a familiar sound, a rival whose probability is under 0.8 needs more, or doubt would wander between genres.
+_SURE, _WAVERING = 0.8, 8.0
+_ESTABLISHED_S, _YOUNG_SHARE = 15.0, 0.4  # A first guess has less claim on what is familiar.
+_ANOTHER_RECORDING = 0.1
 _LONGEST_LEAD_STEPS = 120
 
 
@@ -93,20 +96,21 @@ class SteadyGenre:
         self.heading = -1
         if lead < _NEEDED_NEW / 2:
             return False
+        times, evidences = zip(*list(self._recent)[-steps:], strict=True)
+        mean, early = np.add.reduce(evidences) / steps, max(1 - steps * STEP_S / _PATIENCE_S, 0)
         familiar = min(max((self._familiarity.of_last(steps) - _NEW) / (_FAMILIAR - _NEW), 0), 1)
-        held = min((self._age_s - steps * STEP_S) / _ESTABLISHED_S + _YOUNG_SHARE, 1)
-        early = max(1 - steps * STEP_S / _PATIENCE_S, 0)
-        needed = _NEEDED_NEW * (_NEEDED_FAMILIAR / _NEEDED_NEW) ** (familiar * held) * (1 + _HASTE * early)
+        held = 1 if self._changed else min((self._age_s - steps * STEP_S) / _ESTABLISHED_S + _YOUNG_SHARE, 1)
+        needed = _NEEDED_NEW * (_NEEDED_FAMILIAR / _NEEDED_NEW) ** (familiar * held)
+        needed *= (1 + _HASTE * early) * (1 + _WAVERING * familiar * max(_SURE - np.exp(mean[rival]), 0))
         self.heading = rival if lead > needed / 2 else -1
         if lead < needed:
             return False
-        times, evidences = zip(*list(self._recent)[-steps:], strict=True)
-        mean = np.mean(evidences, axis=0)
         if np.argmax(np.sum(evidences[-3:], axis=0)) != rival or (early and np.sort(mean)[-2] > mean[rival] - _CLEAR):
             return False
         self.began = times[0] - WINDOW_S / 2
         self._current, self.heading, self._age_s = rival, -1, steps * STEP_S
         self._mean, self._weight = mean, min(self._age_s, _MEMORY_S)
-        self._familiarity.keep_last(steps)
+        if familiar < _ANOTHER_RECORDING:
+            self._familiarity.keep_last(steps)
         self._leads[:] = self._lead_steps[:] = 0
         return True
