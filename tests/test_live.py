@@ -123,9 +123,11 @@ def test_missed_sound_is_marked_and_the_clock_stays_true(sound_card, monkeypatch
     read_into, lose = capture.Recorder.read_into, threading.Event()
 
     def lossy(recorder, buffer):
-        for _ in range(41 if lose.is_set() else 1):
+        if lose.is_set():
             lose.clear()
-            read_into(recorder, buffer)
+            for _ in range(round(1 / capture.BLOCK_S)):
+                read_into(recorder, buffer)
+        read_into(recorder, buffer)
 
     def on_readings(readings):
         if any(event.status == "listening" for event in readings.events):

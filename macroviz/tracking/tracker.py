@@ -76,9 +76,10 @@ class Tracker:
             self._start_music()  # The transition is announced once the genre is known.
 
     def _step(self, time_s: float, windows: Windows, scores: Scores, row: int) -> None:
-        self._stepped_s = time_s
-        genre = self._genre
-        if genre.step(time_s, scores.genres[row], scores.signatures[row], windows.periodicity[row]):
+        # While the gate makes up its mind, talk would pass for hip-hop.
+        is_music = scores.gate[row].argmax() == MUSIC or self._stepped_s < 0
+        self._stepped_s, genre = time_s, self._genre
+        if is_music and genre.step(time_s, scores.genres[row], scores.signatures[row], windows.periodicity[row]):
             self._begin_section(genre.began)
             self._tempo, self._character = Tempo(self._tempo_range), Character(self._model.legend.axes)
         if genre.genre >= 0:
