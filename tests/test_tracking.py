@@ -48,6 +48,7 @@ def talk(tmp_path_factory):
 def test_the_demo_has_three_sections_and_each_leans_to_its_corner(demo):
     readings = macroviz.analyze(demo)
     assert labels(readings) == ["classical", "electronic", "metal_punk"]
+    assert len(readings.events) == 2
     assert [np.argmax(section.weights) for section in readings.sections()] == [1, 0, 2]
     for event, section, fade_s in zip(transitions(readings), readings.sections()[1:], (19, 37), strict=True):
         assert event.began == section.start == pytest.approx(fade_s, abs=3)

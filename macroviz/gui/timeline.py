@@ -69,7 +69,8 @@ class Timeline(pg.PlotWidget):
         if history is not self._history:
             self._history, self._whole, self._length_s = history, True, 0.0
             self._key.show_axes(history.legend.axes)
-        self._started_at = self._clock.started_at = started_at
+        self._started_at = started_at
+        self._clock.show_start(started_at)
         if (length_s := max(length_s, 1.0)) != self._length_s:
             self._length_s = length_s
             self.box.setLimits(xMin=0, xMax=length_s, minXRange=min(_CLOSEST_S, length_s))

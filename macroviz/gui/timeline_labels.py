@@ -148,6 +148,11 @@ class ClockAxis(pg.AxisItem):
         self.started_at: float | None = None
         self._text_px = 0
 
+    def show_start(self, started_at: float | None) -> None:
+        if started_at != self.started_at:
+            self.started_at, self.picture = started_at, None
+            self.update()
+
     def show_lanes(self, lanes: Lanes) -> None:
         if lanes.text_px != self._text_px:
             self._text_px = lanes.text_px

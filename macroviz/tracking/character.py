@@ -1,6 +1,7 @@
 """Changes of character: sustained moves of the dot, whatever the genre does."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from macroviz.tracking.events import Event
 _SUSTAINED_S = 7.0
 _SETTLING_S = 8.0
 _MEMORY_S = 30.0
+_WAIT_S, _WAIT_IN_DOUBT_S = 2.0, 6.0
 _MOVE = 0.22  # Of one axis' weight.
 _WORDS = {"groovy": "groovier", "rough": "rougher"}
 
@@ -23,8 +25,17 @@ class Character:
         self._usual = np.zeros(len(axes))
         self._heard_s = 0.0
         self._away: deque[tuple[float, np.ndarray]] = deque(maxlen=round(_SUSTAINED_S / STEP_S))
+        self._waiting: Event | None = None
 
-    def step(self, time_s: float, weights: np.ndarray) -> Event | None:
+    def step(self, time_s: float, weights: np.ndarray, *, genre_in_doubt: bool = False) -> Event | None:
+        """A move waits before it is told. If it turns out to be a change of genre, this object is dropped with it."""
+        self._waiting = move = self._find_move(time_s, weights) or self._waiting
+        if not move or time_s - move.time < (_WAIT_IN_DOUBT_S if genre_in_doubt else _WAIT_S):
+            return None
+        self._waiting = None
+        return replace(move, time=time_s)
+
+    def _find_move(self, time_s: float, weights: np.ndarray) -> Event | None:
         offsets = weights - self._usual
         if self._heard_s < _SETTLING_S or max(map(abs, offsets.tolist())) < _MOVE / 2:
             self._away.clear()

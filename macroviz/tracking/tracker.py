@@ -87,7 +87,7 @@ class Tracker:
         elif self._label in STATES and time_s - self._since > 4 * WINDOW_S:
             self._announce(STATES[MUSIC], time_s)
         self._tempo.step(time_s, windows.onsets[row], float(windows.pace[row]))
-        if (event := self._character.step(time_s, scores.weights[row])) and genre.heading < 0:
+        if event := self._character.step(time_s, scores.weights[row], genre_in_doubt=genre.heading >= 0):
             self._events.append(event)
 
     def _begin_section(self, began: float) -> None:
