@@ -36,7 +36,7 @@ def lay_out(corpus: Path, clips: list[dict[str, str]], unseen: set[str], folder:
 
 def score_fold(folder: Path, script: Path) -> dict[str, float]:
     model = folder / "model.npz"
-    environment = os.environ | {"XDG_CACHE_HOME": str(folder), "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    environment = os.environ | {"XDG_CACHE_HOME": f"{folder}/cache", "PATH": f"{folder}:{os.environ['PATH']}"}
     train = [*MACROVIZ, "train", folder / "train", "--out", model, *AXES.split()]
     subprocess.run(train, env=environment, check=True, capture_output=True)
     # The script runs whatever `macroviz` it finds, with no way to name a model.

@@ -9,7 +9,7 @@ import pytest
 from driving import run_for, until, user  # noqa: F401
 from made_up import made_up
 from PySide6.QtCore import QProcess, Qt
-from PySide6.QtTest import QTest
+from PySide6.QtTest import Qt, QTest
 from PySide6.QtWidgets import QLineEdit
 from sounds import load, save, tone
 from stations import Server, live, with_metadata
@@ -122,8 +122,8 @@ def training(user):
     def start(folder):
         user.choose("Model", "Train")
         dialog = user.dialog()
-        dialog.folder.setText(str(folder))
-        dialog.confirm.click()
+        QTest.keyClicks(dialog.focusWidget(), str(folder))
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
         return dialog
 
     return start
@@ -159,7 +159,8 @@ def test_training_shows_progress_can_be_cancelled_and_ends_with_the_model_in_use
     user, training, stand_in_trainer, tmp_path
 ):
     dialog = training(tmp_path / "My crates")
-    until(lambda: (dialog.status.text(), dialog.progress.text()) == ("Listening", "50%"))
+    until(lambda: dialog.progress.text() == "50%")
+    assert dialog.status.text().startswith("Listening, about 0:")
     dialog.reject()
     until(lambda: not user.window.findChildren(QProcess), 8)
     assert not user.deck.settings.model

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -55,6 +56,12 @@ class Form(QDialog):
         column.addLayout(self.rows, stretch=1)
         column.addWidget(self.buttons)
         self.confirm.setDefault(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The buttons were made before the fields, so Qt would start on Cancel."""
+        super().showEvent(event)
+        if field := self.findChild(QCheckBox) or self.findChild(QLineEdit):
+            field.setFocus()
 
 
 def pick(

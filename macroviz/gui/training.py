@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,9 +14,12 @@ from macroviz.gui.deck import Deck
 from macroviz.gui.dialogs import Form, last_folder, pick
 from macroviz.gui.journals import file_stem, unused_path
 from macroviz.gui.settings import data_folder
+from macroviz.outputs.text import clock
 
 _STEPS = 1000
 _PATIENCE_MS = 10_000
+_SKIPPED_SHOWN = 3
+_ESTIMATE_FROM = 0.02
 
 
 class TrainingDialog(Form):
@@ -26,7 +30,7 @@ class TrainingDialog(Form):
         super().__init__(window, "Train a model", sentence, "Train")
         self._deck, self._window = deck, window
         self.process: QProcess | None = None
-        self._out = Path()
+        self._out, self._began = Path(), 0.0
         self.folder, browse = QLineEdit(), QPushButton("Choose…", autoDefault=False)
         self.progress, self.status = QProgressBar(maximum=_STEPS), theme.label()
         self.status.setMinimumHeight(60)
@@ -45,6 +49,7 @@ class TrainingDialog(Form):
         self._out = unused_path(data_folder("models"), file_stem(folder.name), ".npz")
         self.confirm.setEnabled(False)
         self.status.setText("Starting")
+        self._began = time.monotonic()
         self.process = process = QProcess(self._window)  # It outlives a dialog that is cancelled.
         process.readyReadStandardOutput.connect(self._read_progress)
         process.finished.connect(self._finished)
@@ -68,8 +73,11 @@ class TrainingDialog(Form):
         while self.process and self.process.canReadLine():
             with suppress(ValueError):
                 report = json.loads(bytes(self.process.readLine().data()))
-                self.status.setText(report["stage"])
-                self.progress.setValue(round(report["done"] * _STEPS))
+                done, left = report["done"], ""
+                if done > _ESTIMATE_FROM:
+                    left = f", about {clock((time.monotonic() - self._began) * (1 - done) / done)} left"
+                self.status.setText(report["stage"] + left)
+                self.progress.setValue(round(done * _STEPS))
 
     def _could_not_start(self, error: QProcess.ProcessError) -> None:
         if error == QProcess.ProcessError.FailedToStart and self.process:
@@ -84,7 +92,9 @@ class TrainingDialog(Form):
             return
         self.process = None
         self._deck.use_model(self._out)
-        self._deck.hinted.emit(f"Now using the new model, saved with its report in {self._out.parent}")
+        skipped = [line.removeprefix("macroviz: skipped ") for line in said if line.startswith("macroviz: skipped ")]
+        left_out = f". Skipped {len(skipped)}: {'; '.join(skipped[:_SKIPPED_SHOWN])}" if skipped else ""
+        self._deck.hinted.emit(f"Now using the new model, saved with its report in {self._out.parent}{left_out}")
         super().accept()
 
     def _stopped(self, reason: str) -> None:

@@ -60,4 +60,5 @@ def _check_writable(out: Path) -> None:
 def _chosen(tracks: list[Track], request: Request) -> list[Track]:
     if missing := set(request.genres) - set(genres_of(tracks)):
         raise TrainingError(f"there is no genre folder {min(missing)!r}, only {', '.join(genres_of(tracks))}")
-    return [track for track in tracks if not request.genres or track.label in (*request.genres, *NOT_MUSIC)]
+    labels = {*(request.genres or genres_of(tracks)), *(NOT_MUSIC if request.method == "default" else ())}
+    return [track for track in tracks if track.label in labels]
