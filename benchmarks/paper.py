@@ -1,6 +1,6 @@
 """The paper's Tables 1 to 3 on its five genres, fitted on `train` and scored on `test`, beside the default recipe.
 
-python benchmarks/paper.py ../shared/corpus [--seed N] [--out DIR]        (about 12 minutes on 2 cores)
+python benchmarks/paper.py ../shared/corpus [--seed N] [--out DIR]        (about 3 minutes on 2 cores)
 """
 
 import argparse
@@ -9,8 +9,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from macroviz import analyze
+from macroviz.audio.decode import find_audio
 from macroviz.model.legend import title
-from macroviz.training.outcome import Outcome, Request
+from macroviz.training.outcome import HeldOut, Request
+from macroviz.training.svms import fit_svm
 from macroviz.training.trainer import train
 from macroviz.training.workshop import Workshop
 
@@ -23,13 +28,19 @@ def print_table(rows: list[list[object]]) -> None:
     print()
 
 
-def print_confusion(heading: str, outcome: Outcome) -> None:
-    matrix, names = outcome.held_out.matrix(), [title(genre) for genre in GENRES]
+def print_confusion(heading: str, held_out: HeldOut) -> None:
+    matrix, names = held_out.matrix(), [title(genre) for genre in GENRES]
     print(f"## {heading}: {matrix.diagonal().mean():.1%}\n")
     print_table([["True genre", *names], *([n, *(100 * row).round(1)] for n, row in zip(names, matrix, strict=True))])
-    print(f"Excerpts: {outcome.counts}. Axes: {', '.join(outcome.model.legend.axes)}.")
-    if outcome.chosen:
-        print(f"{len(outcome.chosen.features)} features: {', '.join(outcome.chosen.features)}\n", flush=True)
+
+
+def shipped_descriptors(folder: Path, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The shipped model's three log-likelihoods for 600 windows of each genre, and their labels."""
+    found = []
+    for genre in GENRES:
+        logliks = np.concatenate([analyze(path).records["logliks"][::5] for path in find_audio(folder / genre)])
+        found.append(rng.choice(logliks[np.isfinite(logliks[:, 0])], 600, replace=False))
+    return np.concatenate(found), np.arange(len(GENRES)).repeat(600)
 
 
 def main(corpus: Path, seed: int, out: Path) -> None:
@@ -44,8 +55,14 @@ def main(corpus: Path, seed: int, out: Path) -> None:
     searches = outcomes["clustering"].searches
     rows = [[s.clusters, len(s.features), f"{s.progress[-1, 0]:.3f}", f"{s.accuracy:.1%}"] for s in searches]
     print_table([["Clusters", "Features", "Silhouette", "Accuracy"], *rows])
-    print_confusion("Table 2, clustering-driven", outcomes["clustering"])
-    print_confusion("Table 3, classification-driven", outcomes["classification"])
+    for number, (method, outcome) in enumerate(outcomes.items(), 2):
+        print_confusion(f"Table {number}, {method}-driven", outcome.held_out)
+        print(f"Excerpts: {outcome.counts}. Features: {', '.join(outcome.chosen.features)}.\n")
+
+    rng = np.random.default_rng(seed)
+    svm = fit_svm(*shipped_descriptors(corpus / "train", rng))
+    logliks, labels = shipped_descriptors(corpus / "test", rng)
+    print_confusion("The default recipe", HeldOut(labels, svm.scores(logliks, logliks).argmax(axis=1), logliks))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The Python API, and what the readings must not depend on."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import librosa
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import signal
 from scipy.special import softmax
 from sounds import load, mono, save
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import macroviz
 from macroviz import Analyzer, MacrovizError, Readings
@@ -129,6 +132,13 @@ def test_features_come_on_request_and_change_no_reading(turn, expected):
     assert_same(found, expected)
     assert {"centroid", "mfcc_13", "chroma_a", "roughness", "tempo"} <= set(found.columns)
     assert found["brightness"][-1] > found["brightness"][0]  # The guitars have come in.
+
+
+def test_the_callers_thread_pool_is_given_back(turn):
+    with threadpool_limits(2), ThreadPoolExecutor(3) as pool:
+        before = threadpool_info()
+        list(pool.map(lambda _: macroviz.analyze(turn, sample_rate=48_000), range(6)))
+        assert threadpool_info() == before
 
 
 def test_silence_is_a_state_with_empty_fields():

@@ -9,11 +9,15 @@ import pytest
 from scipy import fft, stats
 from sounds import clicks, mono, noise, partials
 
-from macroviz.features.extractor import all_features, default_features, extract, paper_features
+from macroviz.features.extractor import Extractor, all_features, default_features, paper_features
 from macroviz.features.grid import RATE
 
 PINNED = Path(__file__).with_name("pinned_features.json")
 NOTES = "c cs d ds e f fs g gs a as b".split()  # noqa: SIM905
+
+
+def extract(samples, names, step_hops=1):
+    return np.concatenate([windows.features for windows in Extractor(names, step_hops=step_hops).push(samples)])
 
 
 def last_window(samples, names=None):

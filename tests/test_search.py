@@ -23,7 +23,7 @@ def test_novelty_peaks_where_the_texture_changes():
 
 def test_no_excerpt_crosses_a_change(tmp_path):
     path = save(tmp_path / "textures.wav", TEXTURES[:, None], rate=16_000)
-    features, starts = track_excerpts(Track(path, "a", "b", "c", True, 21.5, (1, 1)), ["centroid"])
+    features, starts = track_excerpts(Track(path, "a", "b", "c", 21.5, (1, 1)), ["centroid"])
     assert starts.tolist() == pytest.approx(np.r_[0:4.5:0.5, 7.5:11:0.5, 13.5:19:0.5])
     np.testing.assert_allclose(features[9:16, 0], 3.6, atol=0.1)  # White noise is centred halfway up to 7.2 kHz.
 
@@ -56,7 +56,7 @@ def test_stochastic_uniform_selection_gives_each_its_due_to_within_one(seed, cou
 @given(owners=st.lists(st.integers(0, 11), min_size=5, max_size=60), seed=st.integers(0, 100))
 def test_no_artist_is_in_two_parts_and_every_part_has_every_genre(owners, seed):
     artists = [f"{genre}{owner}" for genre in "ab" for owner in [*range(4), *owners]]
-    tracks = [Track(Path(), str(i), artist[0], artist, True, 30, (1, 1)) for i, artist in enumerate(artists)]
+    tracks = [Track(Path(), str(i), artist[0], artist, 30, (1, 1)) for i, artist in enumerate(artists)]
     parts = divide(tracks, 4, seed).tolist()
     assert len(set(zip(artists, parts, strict=True))) == len(set(artists))
     assert len({(track.label, part) for track, part in zip(tracks, parts, strict=True)}) == 8

@@ -9,7 +9,7 @@ import pytest
 from driving import run_for, until, user  # noqa: F401
 from made_up import made_up
 from PySide6.QtCore import QProcess, Qt
-from PySide6.QtTest import Qt, QTest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 from sounds import load, save, tone
 from stations import Server, live, with_metadata

@@ -38,10 +38,10 @@ def command(
     model_path: Path | None,
     tempo_range: tuple[float, float] | None,
 ) -> None:
-    """Print the sections of audio files, folders, playlists and journals, and export them.
+    """Print the sections of files, and export them.
 
-    A folder also gets a table with one row per track. A bad file gets one line on standard error and exit status 1,
-    and the others are still done.
+    PATH is audio, a folder, a playlist or a journal. A folder also gets a table with one row per track. A bad file
+    gets one line on standard error and exit status 1, and the others are still done.
     """
     from macroviz.cli import batch
     from macroviz.outputs.summary import save_tracks, tracks_table

@@ -13,10 +13,10 @@ from macroviz.cli.options import jobs_option, model_option
 @model_option
 @jobs_option
 def command(folder: Path, model_path: Path | None, jobs: int | None) -> None:
-    """Score a model on a FOLDER that holds one folder of audio for each genre.
+    """Score a model on labelled audio.
 
-    Prints the accuracy per 3 s and per file, each a mean over genres with a 95% interval from resampling the artists,
-    and the confusion matrix.
+    FOLDER holds one folder of audio for each genre. Prints the accuracy per 3 s and per file, each a mean over genres
+    with a 95% interval from resampling the artists, and the confusion matrix.
     """
     from macroviz.cli.progress import open_workshop
     from macroviz.model.file import load_model

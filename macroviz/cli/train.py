@@ -55,9 +55,10 @@ def command(
     jobs: int | None,
     progress_lines: bool,
 ) -> None:
-    """Train a model on a FOLDER that holds one folder of audio for each genre.
+    """Train a model on your own genres.
 
-    An HTML report is written beside the model. Unreadable files are listed and skipped.
+    FOLDER holds one folder of audio for each genre. An HTML report is written beside the model. Unreadable files are
+    listed and skipped.
     """
     if method == "default" and (clusters not in (None, 3) or generations or held_out):
         raise click.UsageError("--clusters, --generations and --held-out need --method classification or clustering.")

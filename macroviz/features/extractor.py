@@ -101,9 +101,3 @@ class Extractor:
         values = [values for group in self._groups for values in group(frames, rhythm).values()]
         features = np.concatenate(values, axis=1, dtype=np.float32).take(self._columns, axis=1)
         return Windows(features, frames.hop_powers, rhythm.periodicity, rhythm.onsets, rhythm.pace)
-
-
-def extract(samples: np.ndarray, names: Sequence[str], *, step_hops: int = 1) -> np.ndarray:
-    """(windows, names) for a whole signal."""
-    parts = [windows.features for windows in Extractor(names, step_hops=step_hops).push(samples)]
-    return np.concatenate(parts) if parts else np.empty((0, len(names)), np.float32)

@@ -104,7 +104,7 @@ class Playing(QWidget):
 class Toolbar(QWidget):
     def __init__(self, deck: Deck, menus: "Menus") -> None:
         super().__init__()
-        self._deck, self._menus = deck, menus
+        self._deck = deck
         self.playing, self.meter = Playing(), LevelMeter()
         self.volume = QSlider(Qt.Orientation.Horizontal)
         self.volume.setMaximum(100)

@@ -1,5 +1,6 @@
 """The engine as one object: samples in, readings out."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from macroviz.features.conditioner import Conditioner, as_frames
 from macroviz.features.extractor import Extractor, all_features
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
+from macroviz.threads import one_blas_thread
 from macroviz.tracking.readings import Readings
 from macroviz.tracking.tracker import Tracker
 
@@ -32,6 +34,7 @@ class Analyzer:
     ) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self._conditioner = Conditioner(sample_rate)
+        self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.
         self._tracker = Tracker(self.model, start_s, tempo_range)
         needed = self.model.ears.features
         self._names = list(dict.fromkeys([*needed, *all_features()])) if features else list(needed)
@@ -44,8 +47,9 @@ class Analyzer:
         frames = as_frames(block)
         step = _SAMPLES_AT_ONCE // frames.shape[1]
         parts = []
-        for start in range(0, len(frames), step):
-            parts += self._read(self._conditioner.push(frames[start : start + step]))
+        with one_blas_thread() if len(frames) > self._small_block else nullcontext():
+            for start in range(0, len(frames), step):
+                parts += self._read(self._conditioner.push(frames[start : start + step]))
         return self._joined(parts)
 
     def finish(self) -> Readings:

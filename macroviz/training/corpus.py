@@ -29,7 +29,6 @@ class Track:
     name: str
     label: str
     artist: str
-    tagged: bool
     duration_s: float
     stamp: tuple[int, int]  # Size and time of change: when they differ, cached features are stale.
 
@@ -86,9 +85,7 @@ def _track(path: Path, name: str, label: str) -> Track:
     status = path.stat()
     # An untagged track is known by its file name and size, which stay the same when it moves to another folder.
     identity = artist or f"{path.name} {status.st_size}"
-    return Track(
-        path.resolve(), name, label, digest(identity), bool(artist), duration_s, (status.st_size, status.st_mtime_ns)
-    )
+    return Track(path.resolve(), name, label, digest(identity), duration_s, (status.st_size, status.st_mtime_ns))
 
 
 def genres_of(tracks: Sequence[Track]) -> list[str]:

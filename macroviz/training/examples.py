@@ -128,7 +128,7 @@ def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...]
 
 def synthetic_tracks() -> list[Track]:
     names = [(label, f"{label}/{i}") for label in MADE_UP for i in range(_SYNTHETIC_TRACKS)]
-    return [Track(Path(name), name, label, digest(name), False, 60, (0, 0)) for label, name in names]
+    return [Track(Path(name), name, label, digest(name), 60, (0, 0)) for label, name in names]
 
 
 def gather_examples(
