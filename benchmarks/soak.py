@@ -36,15 +36,19 @@ def pushed(hours: int = 24) -> window.Figures:
         JournalWriter(Path(folder, "day.mvj"), legend, source="Day", started_at=1.8e9, on_trouble=print) as journal,
     ):
         for _ in range(hours):
-            began = time.perf_counter()
+            began = time.process_time()
             for block in islice(blocks, 3600 * RATE // BLOCK):
                 ring.write(block)
                 readings = analyzer.push(ring.read(ring.written - BLOCK, ring.written)[1])
                 history.extend(readings)
                 journal.write(readings)
-            times_s.append(time.perf_counter() - began)
+            times_s.append(time.process_time() - began)
             sizes_mb.append(window.resident_mb())
-    return {"engine_growth_mb": max(sizes_mb) - sizes_mb[0], "first_hour_s": times_s[0], "last_hour_s": times_s[-1]}
+    return {
+        "engine_growth_mb": max(sizes_mb) - sizes_mb[0],
+        "first_hour_cpu_s": times_s[0],
+        "last_hour_cpu_s": times_s[-1],
+    }
 
 
 if __name__ == "__main__":

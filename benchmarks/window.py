@@ -295,7 +295,7 @@ def _dropped_samples(window, card: VirtualCard, folder: Path, seconds: float) ->
     return {
         "dropped_samples": round((times[-1] - times[0]) * 10 - (len(times) - 1)) * RATE // 10,
         "gaps": sum(event.status in ("gap", "lost") for event in session.history.events),
-        "readings_behind_clock_s": elapsed_s - (len(times) - 1) / 10,
+        "listened_s": times[-1] - times[0],
     }
 
 
