@@ -1,6 +1,7 @@
 """What every test gets: folders of its own, no way to the real sound system, and the same examples on every run."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# A shell that starts the tests in the background has them ignore Ctrl-C, and the commands that they start would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
