@@ -1,6 +1,6 @@
 """The table of speeds, from one run: `python benchmarks/speed.py ../shared/corpus/test-whole`.
 
-The folder's music is joined into the long files. It needs the `bench` extra and what the tests need, and 8 minutes.
+The folder's music is joined into the long files. It needs the `bench` extra and what the tests need, and 7 minutes.
 """
 
 import os
