@@ -6,8 +6,8 @@ import sys
 COMMAND = [sys.executable, "-m", "macroviz"]
 
 
-def run(*arguments):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240)
+def run(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options)
 
 
 def assert_one_line(result, *words):

@@ -5,22 +5,16 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from itertools import groupby
 from pathlib import Path
 
 import pytest
+from commands import COMMAND, run
 from pythonosc.osc_message import OscMessage
 from sounds import load, save, tone
 from stations import Server, live, with_metadata
 
 from macroviz.outputs.journal import read_journal
-
-MACROVIZ = [sys.executable, "-m", "macroviz"]
-
-
-def run(*arguments, **options):
-    return subprocess.run([*MACROVIZ, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
 
 
 def of_type(result, kind):
@@ -70,13 +64,18 @@ def test_radio_reaches_the_journal_and_osc_without_its_password(tmp_path):
 
 @pytest.mark.parametrize(("source", "sign"), [("--system-audio", signal.SIGINT), ("--demo", signal.SIGTERM)])
 def test_it_quits_cleanly_while_the_sound_server_is_frozen(sound_card, source, sign):
-    command = [*MACROVIZ, "monitor", source, "--play"]
+    command = [*COMMAND, "monitor", source, "--play"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as monitor:
         assert json.loads(monitor.stdout.readline())["type"] == "header"
         sound_card.freeze()
         monitor.send_signal(sign)
         assert "Traceback" not in monitor.communicate(timeout=20)[1]
     assert monitor.returncode == 0
+
+
+def test_playing_aloud_ends_without_a_word(sound_card):
+    result = run("monitor", "--demo", "--play", "--duration", 3.2)
+    assert (result.returncode, result.stderr, result.stdout.count('"reading"')) == (0, "", 3)
 
 
 def test_devices_lists_the_inputs(sound_card):

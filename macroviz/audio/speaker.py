@@ -1,5 +1,6 @@
 """Playing a stream of blocks, and knowing which frame is being heard."""
 
+import atexit
 import sys
 import threading
 import time
@@ -23,6 +24,8 @@ _HISTORY_S = 3.0  # Kept behind what is heard, for the meter and for analysis.
 _MAX_SAMPLES = 1 << 23
 
 _device_lock = threading.Lock()  # One stream at a time: PortAudio is not thread-safe, and cannot rescan around one.
+# Lets a closed speaker finish. Python would drop its thread at exit, and soxr then prints a page about leaks.
+atexit.register(_device_lock.acquire, timeout=0.3)
 
 
 @dataclass

@@ -83,8 +83,9 @@ def name_clusters(
     order += [cluster for cluster in np.argsort(leaders, kind="stable").tolist() if cluster not in order]
     axes = [axis.name for axis in names]
     for cluster in order[len(names) :]:
-        name = genres[leaders[cluster]]
-        axes.append(f"axis{len(axes) + 1}_{name}" if name in axes or _is_taken(name) else name)
+        genre = genres[leaders[cluster]]
+        spellings = genre, *(f"{genre} {number}" for number in (2, 3, 4)), f"axis {len(axes) + 1}"
+        axes.append(next(name for name in spellings if name not in axes and not _is_taken(name)))
     return np.argsort(order)[clusters], tuple(axes)
 
 

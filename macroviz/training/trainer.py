@@ -26,7 +26,7 @@ def train(folder: Path, out: Path, request: Request, workshop: Workshop) -> Outc
     tracks = _chosen(find_tracks(folder, workshop.skip), request)
     check_enough(tracks)
     if loose := [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()]:
-        workshop.skip(f"{len(loose)} files that are in no genre's folder, such as {min(loose)}")
+        workshop.skip(f"what is in no genre's folder: {min(loose)}" + f" and {len(loose) - 1} more" * (len(loose) > 1))
     check_names(request.axes, genres_of(tracks), request.clusters or 3)
     # Sums come out differently on different numbers of threads, and one seed must give one model.
     with threadpool_limits(1):
