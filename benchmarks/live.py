@@ -1,4 +1,4 @@
-"""Figures of the live path through a virtual sound card, for speed.py."""
+"""Figures of the live path through a virtual sound card, for speed.py and soak.py."""
 
 import os
 import subprocess
@@ -34,11 +34,17 @@ def latency_ms(seconds=20.0):
                     offsets.append(time.perf_counter() - number / RATE)
 
         threading.Thread(target=time_the_device, daemon=True).start()
-        first_number, arrivals = _listen(card, seconds)
+        first_number, _, arrivals = _listen(card, seconds)
         reference.kill()
     # The reference's earliest delivery is the nearest to when a frame was really there.
     delays = [moment - (min(offsets) + first_number / RATE + time_s) for time_s, moment in arrivals]
     return 1000 * float(np.percentile(delays, 95))
+
+
+def dropped_samples(seconds=60.0):
+    """Frames that went into the microphone and did not reach the engine."""
+    with _card() as card:
+        return _listen(card, seconds)[1]
 
 
 def monitor_cpu_percent(seconds=20.0, source=("--input", "default")):
@@ -76,14 +82,20 @@ def _numbers(block):
 
 
 def _listen(card, seconds):
-    """The number before the engine's first frame, and each reading's time and moment of arrival."""
-    first, arrivals = None, []
+    """The number before the engine's first frame, how many it missed, and each reading's time and moment of arrival."""
+    first = last = None
+    missed, arrivals = 0, []
 
     class Tapped(macroviz.Analyzer):
         def push(self, block):
-            nonlocal first
+            nonlocal first, last, missed
+            numbers = _numbers(block)
             if first is None:
-                first = _numbers(block)[0] - 1
+                first = last = numbers[0] - 1
+            # Where the player itself fell behind there are zeros, and nothing is missing.
+            numbers = numbers[(numbers > 0) | (np.diff(numbers, prepend=last) == 1 - _COUNT)]
+            missed += int(((np.diff(numbers, prepend=last) - 1) % _COUNT).sum())
+            last = numbers[-1] if len(numbers) else last
             return super().push(block)
 
     def on_readings(readings):
@@ -98,7 +110,7 @@ def _listen(card, seconds):
         listener.stop()
     if not arrivals:
         raise RuntimeError(f"no readings arrived: {listener.error}")
-    return first, arrivals
+    return first, missed, arrivals
 
 
 def _cpu_s(pid):

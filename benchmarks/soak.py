@@ -13,6 +13,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+import live
 import window
 from sounds import load
 
@@ -51,7 +52,12 @@ def pushed(hours: int = 24) -> window.Figures:
     }
 
 
+def counted() -> window.Figures:
+    """Every frame is numbered, so this sees losses too small to make a gap in the window."""
+    return {"frames_missed": live.dropped_samples(150)}
+
+
 if __name__ == "__main__":
-    for measure in pushed, window.history_growth, window.playback_dropouts, window.dropped_samples:
+    for measure in pushed, counted, window.history_growth, window.playback_dropouts, window.dropped_samples:
         for name, figure in measure().items():
             print(f"{name:28}{figure:10.2f}", flush=True)

@@ -7,7 +7,7 @@ COMMAND = [sys.executable, "-m", "macroviz"]
 
 
 def run(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options)
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
 
 
 def assert_one_line(result, *words):

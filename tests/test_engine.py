@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import macroviz
 from macroviz import Analyzer, MacrovizError, Readings
+from macroviz.model.legend import is_column
 
 RATE = 16_000
 
@@ -125,6 +126,11 @@ def test_the_table_gives_columns_rows_and_slices(expected):
     assert len(rows) == len(expected) == len(expected["groovy"])
     assert rows[7] == expected[7] == expected[5:9][2]
     assert rows[7]["groovy"] == rows[7].groovy == pytest.approx(expected["groovy"][7], abs=1e-5)
+
+
+def test_no_axis_may_take_the_name_of_another_column(expected):
+    others = {*expected.columns, *expected.records.dtype.names} - set(expected.legend.axes)
+    assert all(map(is_column, others))
 
 
 def test_features_come_on_request_and_change_no_reading(turn, expected):

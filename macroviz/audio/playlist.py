@@ -93,6 +93,6 @@ def _locate(entry: str, folder: Path) -> Path | str:
     if isinstance(item, str):
         return item
     written = str(item).replace("\\", "/")
-    spellings = written, str(item), unquote(written), normalize("NFC", written), normalize("NFD", written)
+    spellings = str(item), written, unquote(written), normalize("NFC", written), normalize("NFD", written)
     paths = [folder / os.fsdecode(name.encode()) for name in spellings]  # Even where the locale is not UTF-8.
-    return next(filter(os.path.exists, paths), paths[0])
+    return next(filter(os.path.exists, paths), paths[1])

@@ -36,7 +36,7 @@ def command(folder: Path, model_path: Path | None, jobs: int | None) -> None:
     click.echo(f"{found.files} files of music by {found.artists} artists (a file with no artist tag counts as one)")
     for name, accuracy in ("Per 3 s segment:", found.per_segment), ("Per clip:", found.per_clip):
         click.echo(f"{name:17}{accuracy.value:6.1%}  (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})")
-    rows = [["% of segments", *map(one_line, found.answers)]]
+    rows = [["% of segments", *found.answers]]
     for label, shares in zip(found.labels, found.matrix, strict=True):
-        rows.append([one_line(label), *(f"{100 * share:.1f}" for share in shares)])
+        rows.append([label, *(f"{100 * share:.1f}" for share in shares)])
     click.echo(f"\n{aligned(rows, words=(0,))}")

@@ -23,7 +23,7 @@ class Familiarity:
         self._rhythms: list[np.ndarray] = []
 
     def add(self, signature: np.ndarray, periodicity: np.ndarray) -> None:
-        self._signatures.append(signature / (np.sqrt(signature @ signature) + 1e-9))
+        self._signatures.append(_direction([signature]))
         self._rhythms.append(periodicity[[ALL_ONSETS, TIMBRE], 10:].ravel())
         if len(self._signatures) > _REMEMBERED_STEPS:
             self.keep_last(_REMEMBERED_STEPS)

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from macroviz.errors import AudioError
-from macroviz.features.extractor import Extractor
 from macroviz.features.grid import HOP_S, RATE, WINDOW_S
-from macroviz.tracking.gate import is_steady_sound
 from macroviz.training import augment, synthetic
 from macroviz.training.augment import SCENES, Backdrop
 from macroviz.training.corpus import DRUMS, MADE_UP, NOT_MUSIC, PEOPLE, SIGNALS, Track, digest
+from macroviz.training.windows import steady_windows
 from macroviz.training.workshop import Workshop
 
 CLEAN = -1
@@ -59,22 +58,13 @@ class Examples:
         return replace(joined, twin=joined.twin + (sizes.cumsum() - sizes)[track], track=track)
 
 
-def _windows(samples: np.ndarray, names: Sequence[str], step_hops: int) -> tuple[np.ndarray, np.ndarray]:
-    """The features, in half precision, and the start times of the windows that are not broken by silence."""
-    parts = list(Extractor(names, step_hops=step_hops).push(samples))
-    if not parts:
-        return np.empty((0, len(names)), np.float16), np.empty(0)
-    usable = is_steady_sound(np.concatenate([part.hop_powers for part in parts]))
-    features = np.concatenate([part.features for part in parts])[usable]
-    return features.astype(np.float16), np.flatnonzero(usable) * step_hops * HOP_S
-
-
 def _clip_examples(
     clip: np.ndarray, label: str, names: Sequence[str], versions: int, backdrop: Backdrop, rng: np.random.Generator
 ) -> Examples | None:
-    clean, clean_starts = _windows(clip, names, round(CLEAN_STEP_S / HOP_S))
+    clean, clean_hops = steady_windows(clip, names, round(CLEAN_STEP_S / HOP_S))
     if not len(clean):
         return None
+    clean_starts = clean_hops * HOP_S
     features, scenes, twins = [clean], [CLEAN] * len(clean), [np.arange(len(clean))]
     chances = np.array([0 if name in _NEVER.get(label, ()) else share for name, share in SCENES.items()])
     for scene in rng.choice(len(SCENES), versions, p=chances / chances.sum()):
@@ -83,13 +73,14 @@ def _clip_examples(
         start = rng.integers(max(len(clip) - length, 1))
         excerpt = augment.repitch(clip[start : start + length], speed)
         version = augment.stage(excerpt, list(SCENES)[scene], backdrop, rng, talk=label == "speech")
-        rows, starts = _windows(version, names, _VERSION_STEP_HOPS)
-        moments = start / RATE + (starts + WINDOW_S / 2) * speed - WINDOW_S / 2
+        rows, hops = steady_windows(version, names, _VERSION_STEP_HOPS)
+        moments = start / RATE + (hops * HOP_S + WINDOW_S / 2) * speed - WINDOW_S / 2
         features.append(rows)
         scenes += [scene] * len(rows)
         twins.append(np.abs(moments[:, None] - clean_starts).argmin(axis=1))
     twin = np.concatenate(twins)
-    return Examples(np.concatenate(features), np.array(scenes), twin, np.zeros_like(twin), clean_starts[twin])
+    halved = np.concatenate(features).astype(np.float16)
+    return Examples(halved, np.array(scenes), twin, np.zeros_like(twin), clean_starts[twin])
 
 
 @lru_cache(maxsize=2)

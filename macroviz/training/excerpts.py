@@ -7,11 +7,10 @@ import numpy as np
 from scipy import signal
 
 from macroviz.errors import AudioError
-from macroviz.features.extractor import Extractor
 from macroviz.features.grid import HOP, HOP_S, HOPS_PER_WINDOW, RATE, TOP_HZ, WINDOW_S
 from macroviz.features.memory import sliding
-from macroviz.tracking.gate import is_steady_sound
 from macroviz.training.corpus import Track
+from macroviz.training.windows import steady_windows
 
 _REACH = 15  # Hops on each side of a boundary.
 _LEAST_NOVELTY = 0.02
@@ -42,14 +41,13 @@ def boundaries(samples: np.ndarray) -> np.ndarray:
 
 def track_excerpts(track: Track, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Features (excerpts, names) and start times. Excerpts start half a second apart, so they overlap."""
-    features, starts = [np.empty((0, len(names)), np.float32)], [np.empty(0)]
+    features, starts = [], []
     for clip_start_s, clip in track.clips().items():
-        parts = list(Extractor(names, step_hops=_STEP_HOPS).push(clip))
-        if parts:
-            steady = is_steady_sound(np.concatenate([part.hop_powers for part in parts]))
-            firsts, changes = np.arange(len(steady)) * _STEP_HOPS, boundaries(clip)
-            whole = steady & (changes.searchsorted(firsts, "right") == changes.searchsorted(firsts + HOPS_PER_WINDOW))
-            features.append(np.concatenate([part.features for part in parts])[whole])
+        rows, firsts = steady_windows(clip, names, _STEP_HOPS)
+        if len(rows):
+            changes = boundaries(clip)
+            whole = changes.searchsorted(firsts, "right") == changes.searchsorted(firsts + HOPS_PER_WINDOW)
+            features.append(rows[whole])
             starts.append(clip_start_s + firsts[whole] * HOP_S)
     if not sum(map(len, starts)):
         raise AudioError(f"{track.path}: has no {WINDOW_S:.0f} s of even sound")

@@ -127,7 +127,7 @@ def _finish(
     names = request.axes[: problem.clusters]
     clusters, axes = descriptors.name_clusters(problem.cluster(genes), sets[0].labels, genres, names)
     mixtures = problem.mixtures(genes, clusters)
-    _, taught, examined, unseen = (mixtures.score_samples(points[:, genes]) for points in problem.points)
+    taught, examined, unseen = (mixtures.score_samples(points[:, genes]) for points in problem.points[1:])
     tracks, owners = sets[1].owners()
     folds = divide(tracks, _GRID_FOLDS, request.seed)[owners]
     if any(len(set(folds[sets[1].labels == label])) < 2 for label in range(len(genres))):

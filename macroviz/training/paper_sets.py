@@ -31,13 +31,12 @@ class ExcerptSet:
 def make_sets(tracks: Sequence[Track], request: Request, workshop: Workshop) -> list[ExcerptSet]:
     """One for each of SET_NAMES. The last comes from `request.held_out`, or else from a quarter of the artists."""
     genres = genres_of(tracks)
-    own = [track for track in tracks if track.label in genres]
     others = [t for t in find_tracks(request.held_out, workshop.skip) if t.label in genres] if request.held_out else []
     if request.held_out and (missing := set(genres) - set(genres_of(others))):
         raise TrainingError(f"{request.held_out}: has no tracks of {min(missing)}")
-    calls = [(track, paper_features()) for track in own + others]
+    calls = [(track, paper_features()) for track in (*tracks, *others)]
     cut = dict(workshop.per_track(workshop.cached(track_excerpts), calls))
-    own, others = ([track for track in group if track in cut] for group in (own, others))
+    own, others = ([track for track in group if track in cut] for group in (tracks, others))
     check_enough(own)
 
     parts = divide(own, 3 if others else 4, request.seed)

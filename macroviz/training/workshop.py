@@ -19,7 +19,7 @@ T = TypeVar("T")
 CACHE_BYTES = 4 << 30
 _MEASURING_CODE = (
     "features/*.py audio/decode.py audio/pcm.py training/augment.py training/corpus.py training/effects.py "
-    "training/examples.py training/excerpts.py training/synthetic.py"
+    "training/examples.py training/excerpts.py training/synthetic.py training/windows.py tracking/gate.py"
 )
 
 
