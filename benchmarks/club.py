@@ -15,9 +15,9 @@ import numpy as np
 from scipy import signal
 
 import macroviz
-from macroviz.audio.decode import AudioFile, find_audio
+from macroviz.audio.files.decode import AudioFile, find_audio
 from macroviz.features.grid import RATE
-from macroviz.training.corpus import read_mono
+from macroviz.training.data.corpus import read_mono
 
 SET_BPM, SLOTS, SLOT_S, BLEND_S, BEATLESS_S = 126.0, 7, 124, 30, 15
 

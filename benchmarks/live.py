@@ -14,7 +14,7 @@ from sounds import load
 from virtual_card import RATE, VirtualCard
 
 import macroviz
-import macroviz.live
+import macroviz.session.listener
 from macroviz.audio.sources import DEMO, Device
 
 _COUNT = 1 << 23  # A float32 holds this many steps exactly.
@@ -103,8 +103,8 @@ def _listen(card, seconds):
 
     card.play(_numbered_music(seconds + 10))
     time.sleep(1)
-    with patch.object(macroviz.live, "Analyzer", Tapped):
-        listener = macroviz.live.Listener(Device(), model=macroviz.load_model(), on_readings=on_readings)
+    with patch.object(macroviz.session.listener, "Analyzer", Tapped):
+        listener = macroviz.session.listener.Listener(Device(), model=macroviz.load_model(), on_readings=on_readings)
         listener.start()
         time.sleep(seconds)
         listener.stop()

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from macroviz import analyze
-from macroviz.audio.decode import find_audio
+from macroviz.audio.files.decode import find_audio
 from macroviz.model.legend import title
 from macroviz.training.outcome import HeldOut, Request
-from macroviz.training.svms import fit_svm
+from macroviz.training.paper.svms import fit_svm
 from macroviz.training.trainer import train
-from macroviz.training.workshop import Workshop
+from macroviz.training.workers import Workers
 
 GENRES = ("classical", "electronic", "jazz_blues", "metal_punk", "pop_rock")
 
@@ -48,7 +48,7 @@ def main(corpus: Path, seed: int, out: Path) -> None:
     outcomes = {}
     for method in "clustering", "classification":
         began = time.perf_counter()
-        outcomes[method] = train(corpus / "train", out / f"{method}.npz", replace(request, method=method), Workshop())
+        outcomes[method] = train(corpus / "train", out / f"{method}.npz", replace(request, method=method), Workers())
         print(f"The {method}-driven method took {time.perf_counter() - began:.0f} s.\n", flush=True)
 
     print("## Table 1\n")

@@ -14,8 +14,8 @@ from listening import Listening, kill_and_restart
 from stations import Icecast
 from virtual_card import VirtualCard
 
+from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import DEMO, Device, Radio
-from macroviz.audio.speaker import Volume
 
 TIMES = 20
 

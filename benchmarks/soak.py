@@ -20,8 +20,8 @@ from sounds import load
 import macroviz
 from macroviz.audio.ring import Ring
 from macroviz.audio.sources import DEMO
-from macroviz.gui.history import History
 from macroviz.outputs.journal import JournalWriter
+from macroviz.session.history import History
 
 RATE, BLOCK = 48_000, 4800
 

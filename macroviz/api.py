@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from macroviz.audio.decode import AudioFile
+from macroviz.audio.files.decode import AudioFile
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.grid import HOP, RATE, WINDOW_S

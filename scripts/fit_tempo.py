@@ -2,7 +2,7 @@
 
 No electronic clip has an annotated tempo, so of those it is taught only that the tempo lies within ELECTRONIC_BPM.
 
-python scripts/fit_tempo.py ../shared/corpus
+python scripts/fit_tempo.py CORPUS
 """
 
 import csv
@@ -13,16 +13,16 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.model_selection import GroupKFold
 
-from macroviz.audio.decode import AudioFile
+from macroviz.audio.files.decode import AudioFile
 from macroviz.features.extractor import Extractor
 from macroviz.features.grid import FRAME_RATE, HOP_S, RATE
 from macroviz.model.network import Network, softmax
 from macroviz.tracking.pulse import CANDIDATES_BPM, Pulse
 from macroviz.tracking.tempo import DECIDE_EVERY_S
-from macroviz.training import augment
-from macroviz.training.corpus import read_mono
-from macroviz.training.networks import Adam
-from macroviz.training.synthetic import drum_machine
+from macroviz.training.augment.scenes import Backdrop, repitch, stage
+from macroviz.training.augment.synthetic import drum_machine
+from macroviz.training.data.corpus import read_mono
+from macroviz.training.fitting.networks import Adam
 
 VERSIONS, LOOP_SETS = 8, 100
 ELECTRONIC_BPM = 65, 185
@@ -47,9 +47,9 @@ def versions(path: Path | None, bpm: float, seed: int) -> tuple[list[np.ndarray]
         return [clues_of(drum_machine(20 * RATE, rng, tempo)) for tempo in tempi], tempi
     with AudioFile(path) as audio:
         clip = read_mono(audio, 0, 30)
-    speeds, nothing = 2 ** rng.uniform(-0.2, 0.2, VERSIONS - 1), augment.Backdrop([], [], [])
+    speeds, nothing = 2 ** rng.uniform(-0.2, 0.2, VERSIONS - 1), Backdrop([], [], [])
     scenes = rng.choice(["studio", "radio", "room"], len(speeds), p=[0.6, 0.2, 0.2])
-    altered = (augment.stage(augment.repitch(clip, s), to, nothing, rng) for s, to in zip(speeds, scenes, strict=True))
+    altered = (stage(repitch(clip, s), to, nothing, rng) for s, to in zip(speeds, scenes, strict=True))
     return [clues_of(samples) for samples in (clip, *altered)], bpm * np.append(1, speeds)
 
 

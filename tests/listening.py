@@ -7,7 +7,7 @@ import time
 from virtual_card import wait_for
 
 from macroviz import Readings, load_model
-from macroviz.live import Listener
+from macroviz.session.listener import Listener
 
 
 class Listening:

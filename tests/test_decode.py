@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sounds import ffmpeg, save, sweep, sweep_time_s, tone
 
-from macroviz.audio.decode import AudioFile, find_audio
+from macroviz.audio.files.decode import AudioFile, find_audio
 from macroviz.errors import AudioError
 
 FORMS = {

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import LEGEND, made_up
 
-from macroviz.gui.history import NO_READING, History
-from macroviz.gui.timeline_labels import named_runs
+from macroviz.gui.listen.timeline_labels import named_runs
 from macroviz.model.legend import MUSIC, SPEECH
+from macroviz.session.history import NO_READING, History
 
 parts = st.lists(st.tuples(st.sampled_from([*LEGEND.genres, "speech", "gap"]), st.integers(4, 12)), max_size=8)
 
@@ -28,7 +28,7 @@ def test_sections_built_as_readings_come_are_those_of_the_whole_table(parts, blo
 
 
 def test_history_outgrows_its_first_allocation(monkeypatch):
-    monkeypatch.setattr("macroviz.gui.history._FIRST_CAPACITY", 16)
+    monkeypatch.setattr("macroviz.session.history._FIRST_CAPACITY", 16)
     readings, history = made_up([("classical", 20)]), History(LEGEND)
     for first in range(0, len(readings), 7):
         history.extend(readings[first : first + 7])

@@ -13,10 +13,11 @@ from stations import Icecast, Server, live
 from virtual_card import RATE, wait_for
 
 from macroviz import analyze
-from macroviz.audio import capture, inputs, web
-from macroviz.audio.devices import input_devices
+from macroviz.audio.capture import input_feed, inputs
+from macroviz.audio.capture.devices import input_devices
+from macroviz.audio.playback.speaker import Volume
+from macroviz.audio.radio import web
 from macroviz.audio.sources import Device, Radio, SystemAudio
-from macroviz.audio.speaker import Volume
 from macroviz.errors import AudioError
 
 ON_TIME_S = 1.0
@@ -56,7 +57,7 @@ def test_an_input_that_cannot_be_opened_fails_once(sound_card, source, cause):
 
 
 def test_exact_zeros_bring_a_hint(sound_card, monkeypatch):
-    monkeypatch.setattr(capture, "ZEROS_S", 0.3)
+    monkeypatch.setattr(input_feed, "ZEROS_S", 0.3)
     with Listening(Device()) as listening:
         assert "not muted" in listening.until("notice").text
 
@@ -120,12 +121,12 @@ def test_a_frozen_then_killed_sound_server_is_outlasted_with_a_true_clock(sound_
 @pytest.mark.parametrize("fault", ["overflow", "slow reader"])
 def test_missed_sound_is_marked_and_the_clock_stays_true(sound_card, monkeypatch, fault):
     """The virtual card never overflows, so the test throws a second of its blocks away."""
-    read_into, lose = capture.Recorder.read_into, threading.Event()
+    read_into, lose = input_feed.Recorder.read_into, threading.Event()
 
     def lossy(recorder, buffer):
         if lose.is_set():
             lose.clear()
-            for _ in range(round(1 / capture.BLOCK_S)):
+            for _ in range(round(1 / input_feed.BLOCK_S)):
                 read_into(recorder, buffer)
         read_into(recorder, buffer)
 
@@ -133,8 +134,8 @@ def test_missed_sound_is_marked_and_the_clock_stays_true(sound_card, monkeypatch
         if any(event.status == "listening" for event in readings.events):
             lose.set() if fault == "overflow" else time.sleep(1.5)
 
-    monkeypatch.setattr(capture.Recorder, "read_into", lossy)
-    monkeypatch.setattr(capture, "_RING_S", 1.0)
+    monkeypatch.setattr(input_feed.Recorder, "read_into", lossy)
+    monkeypatch.setattr(input_feed, "_RING_S", 1.0)
     with Listening(Device(), on_readings=on_readings) as listening:
         gap = listening.until("gap")
         assert abs(listening.until_flowing()) < ON_TIME_S

@@ -9,10 +9,11 @@ from sklearn.svm import SVC
 
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import softmax
-from macroviz.training import descriptors, svms
-from macroviz.training.discriminant import fit_discriminant
-from macroviz.training.figueiredo_jain import fit_mixture
-from macroviz.training.networks import Settings, fit_network
+from macroviz.training.fitting import descriptors
+from macroviz.training.fitting.discriminant import fit_discriminant
+from macroviz.training.fitting.figueiredo_jain import fit_mixture
+from macroviz.training.fitting.networks import Settings, fit_network
+from macroviz.training.paper import svms
 
 
 def clouds(count, dimensions, seed):
@@ -84,4 +85,4 @@ def test_calibration_undoes_overconfidence():
     rng = np.random.default_rng(0)
     honest = rng.normal(0, 2, (6000, 4))
     labels = (honest + rng.gumbel(size=honest.shape)).argmax(axis=1)
-    assert descriptors.fit_sharpness(3 * honest, labels, np.arange(6000))[0] == pytest.approx(1 / 3, rel=0.06)
+    assert descriptors.fit_calibration(3 * honest, labels, np.arange(6000))[0] == pytest.approx(1 / 3, rel=0.06)

@@ -29,7 +29,10 @@ def test_a_saved_model_scores_the_same_and_keeps_its_hash(tmp_path):
     model = load_model()
     save_model(model, tmp_path / "copy.npz")
     copy = load_model(tmp_path / "copy.npz")
-    features = model.ears.centre + np.random.default_rng(0).normal(size=(5, len(model.ears.centre))) * model.ears.scale
+    features = (
+        model.front_end.centre
+        + np.random.default_rng(0).normal(size=(5, len(model.front_end.centre))) * model.front_end.scale
+    )
     np.testing.assert_array_equal(copy.score(features).logliks, model.score(features).logliks)
     np.testing.assert_array_equal(copy.score(features).genres, model.score(features).genres)
     assert copy.legend == model.legend

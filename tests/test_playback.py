@@ -7,8 +7,8 @@ import pytest
 from sounds import pitch_hz, save, sweep, sweep_time_s, tone
 from virtual_card import RATE, wait_for
 
-from macroviz.audio.playback import FilePlayer
-from macroviz.audio.speaker import Volume
+from macroviz.audio.playback.player import FilePlayer
+from macroviz.audio.playback.speaker import Volume
 
 
 @pytest.fixture(scope="module")

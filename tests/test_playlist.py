@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from macroviz.audio import playlist
-from macroviz.audio.playlist import expand, parse
+from macroviz.audio.files import playlist
+from macroviz.audio.files.playlist import expand, parse
 from macroviz.errors import AudioError
 
 entries = st.lists(st.text("abé 音#=%'/", max_size=12).map("x{}.mp3".format), min_size=1, max_size=12)

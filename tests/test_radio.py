@@ -13,9 +13,9 @@ from sounds import ffmpeg, pitch_hz, save, sweep, sweep_time_s, tone
 from stations import Icecast, Server, live, redirect, self_signed, with_metadata
 from virtual_card import wait_for
 
-from macroviz.audio import web
-from macroviz.audio.icy import Reader, ogg_link, without_titles
-from macroviz.audio.radio import RadioFeed
+from macroviz.audio.radio import web
+from macroviz.audio.radio.icy import Reader, ogg_link, without_titles
+from macroviz.audio.radio.station import RadioFeed
 from macroviz.audio.sources import Radio
 
 

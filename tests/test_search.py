@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sounds import noise, partials, save
 
-from macroviz.training import genetic
-from macroviz.training.corpus import Track, divide
+from macroviz.training.data.corpus import Track, divide
 from macroviz.training.evaluation import bootstrap
-from macroviz.training.excerpts import boundaries, track_excerpts
+from macroviz.training.paper import genetic
+from macroviz.training.paper.excerpts import boundaries, track_excerpts
 
 TEXTURES = np.concatenate([0.2 * partials([220, 330], 7.3), noise(6.2), 0.2 * partials([2000, 3100], 8)])
 

@@ -122,7 +122,7 @@ def test_a_cello_has_no_tempo(music):
 
 def follow(*stretches):
     """Each is (seconds, probabilities, recording). Gives the genre shown at each half second."""
-    steady, shown = SteadyGenre(3, steady_sharpness=1.5), []
+    steady, shown = SteadyGenre(3, steady_calibration=1.5), []
     for seconds, probabilities, recording in stretches:
         rng = np.random.default_rng(recording)
         signature, periodicity = rng.normal(size=32), rng.normal(size=(ROWS, LAGS))
@@ -145,7 +145,7 @@ def test_a_genre_that_lasts_wins_even_in_a_familiar_sound():
 
 
 def test_a_mistaken_first_guess_is_corrected_and_is_no_transition():
-    steady, sound = SteadyGenre(3, steady_sharpness=1.5), (np.ones(32), np.ones((ROWS, LAGS)))
+    steady, sound = SteadyGenre(3, steady_calibration=1.5), (np.ones(32), np.ones((ROWS, LAGS)))
     heard = [(0.55, 0.3, 0.15)] * 4 + [(0.2, 0.7, 0.1)] * 40
     steps = [(steady.step(i / 2, np.array(chances), *sound), steady.genre) for i, chances in enumerate(heard)]
     assert (steps[3], steps[16]) == ((False, 0), (False, 1))
@@ -158,7 +158,7 @@ def test_a_riser_in_a_set_is_still_music(music):
 
 
 def test_weak_evidence_names_no_genre():
-    steady = SteadyGenre(6, steady_sharpness=1.5)
+    steady = SteadyGenre(6, steady_calibration=1.5)
     for step in range(60):
         steady.step(step / 2, np.array([0.2, 0.2, 0.15, 0.15, 0.15, 0.15]), np.ones(32), np.ones((ROWS, LAGS)))
         assert steady.genre == -1

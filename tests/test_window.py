@@ -19,11 +19,11 @@ from scipy.signal import correlate
 from sounds import load, save
 
 from macroviz import analyze, load_model
-from macroviz.gui import file_session
+from macroviz.gui.listen.triangle_map import WHOLE
 from macroviz.gui.settings import Settings, data_folder
-from macroviz.gui.triangle_map import WHOLE
 from macroviz.model.file import save_model
 from macroviz.outputs.journal import JournalWriter
+from macroviz.session import file
 from macroviz.tracking.events import Event
 
 # ruff: noqa: F811
@@ -93,7 +93,7 @@ def test_after_a_seek_the_dot_is_where_the_speaker_is(sound_card, user, demo):
 
 
 def test_a_seek_past_the_analysed_part_has_a_dot_until_the_main_pass_replaces_it(user, demo, monkeypatch):
-    go_on, blocks = threading.Event(), file_session.AudioFile.blocks
+    go_on, blocks = threading.Event(), file.AudioFile.blocks
 
     def held_up(file, *, start_s=0.0):
         for number, block in enumerate(blocks(file, start_s=start_s)):
@@ -101,7 +101,7 @@ def test_a_seek_past_the_analysed_part_has_a_dot_until_the_main_pass_replaces_it
                 go_on.wait(60)
             yield block
 
-    monkeypatch.setattr(file_session.AudioFile, "blocks", held_up)
+    monkeypatch.setattr(file.AudioFile, "blocks", held_up)
     user.deck.open([demo])
     until(lambda: user.session and user.session.length_s > 50 and user.leading_axis())
     user.press("Space")

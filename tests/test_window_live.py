@@ -15,10 +15,10 @@ from sounds import load, save, tone
 from stations import Server, live, with_metadata
 
 from macroviz.audio.sources import Device
-from macroviz.gui import journals
-from macroviz.gui.journals import Keeper, saved_journals
 from macroviz.gui.settings import data_folder
 from macroviz.outputs.journal import read_journal
+from macroviz.session import journals
+from macroviz.session.journals import Keeper, saved_journals
 
 # ruff: noqa: F811
 

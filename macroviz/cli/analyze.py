@@ -43,9 +43,9 @@ def command(
     PATH is audio, a folder, a playlist or a journal. A folder also gets a table with one row per track. A bad file
     gets one line on standard error and exit status 1, and the others are still done.
     """
-    from macroviz.cli import batch
     from macroviz.outputs.summary import save_tracks, tracks_table
     from macroviz.outputs.text import one_line
+    from macroviz.session import batch
 
     if (formats or features) and out is None:
         raise click.UsageError("--format and --features need --out DIR to write to.")

@@ -2,7 +2,7 @@
 
 import click
 
-from macroviz.audio.devices import input_devices
+from macroviz.audio.capture.devices import input_devices
 from macroviz.audio.text import one_line
 
 

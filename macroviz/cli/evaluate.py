@@ -18,15 +18,15 @@ def command(folder: Path, model_path: Path | None, jobs: int | None) -> None:
     FOLDER holds one folder of audio for each genre. Prints the accuracy per 3 s and per file, each a mean over genres
     with a 95% interval from resampling the artists, and the confusion matrix.
     """
-    from macroviz.cli.progress import open_workshop
+    from macroviz.cli.progress import open_workers
     from macroviz.model.file import load_model
     from macroviz.outputs.summary import aligned
     from macroviz.outputs.text import one_line
     from macroviz.training.evaluation import evaluate
 
     model = load_model(model_path)
-    with open_workshop(jobs) as workshop:
-        found = evaluate(folder, model, workshop)
+    with open_workers(jobs) as workers:
+        found = evaluate(folder, model, workers)
     if found.seen_artists:
         complain(
             f"warning: {found.seen_artists} of the {found.artists} artists were in training, which flatters the model"

@@ -11,19 +11,19 @@ from queue import Empty, Queue
 
 import click
 
+from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import Source
-from macroviz.audio.speaker import Volume
 from macroviz.cli import complain
 from macroviz.cli.options import model_option, tempo_range_option
 from macroviz.cli.sources import source_options
 from macroviz.errors import OutputError
 from macroviz.features.grid import HOP_S
-from macroviz.live import Listener
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.outputs import jsonl
 from macroviz.outputs.journal import JournalWriter
 from macroviz.outputs.osc import OscSender
+from macroviz.session.listener import Listener
 from macroviz.tracking.readings import Readings
 
 _BACKLOG = 600  # Tables waiting for a slow reader of standard output. Past it, the listener marks a gap.

@@ -14,13 +14,13 @@ from tqdm import tqdm
 
 from macroviz.cli import complain
 from macroviz.outputs.text import one_line
-from macroviz.training.workshop import Workshop
+from macroviz.training.workers import Workers
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
 @contextmanager
-def open_workshop(jobs: int | None, *, lines: bool = False) -> Iterator[Workshop]:
+def open_workers(jobs: int | None, *, lines: bool = False) -> Iterator[Workers]:
     """With a bar on a terminal, and else a line for each stage. `lines` is for a program that runs this one."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.filterwarnings("ignore", ".* tasks ", module="joblib")  # Its advice on work that was stopped early.
@@ -44,7 +44,7 @@ def open_workshop(jobs: int | None, *, lines: bool = False) -> Iterator[Workshop
             with tqdm.external_write_mode(sys.stderr):
                 complain(f"skipped {one_line(message)}")
 
-        yield Workshop(jobs, progress, skip)
+        yield Workers(jobs, progress, skip)
 
 
 def _stop_when_input_ends() -> None:

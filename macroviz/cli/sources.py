@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from macroviz.audio.playlist import expand
+from macroviz.audio.files.playlist import expand
 from macroviz.audio.sources import DEMO, Device, Radio, Source, SystemAudio
 
 

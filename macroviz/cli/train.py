@@ -66,18 +66,18 @@ def command(
     if not all(name.strip() and name.isprintable() and homes for name, _, homes in named):
         raise click.UsageError("--axis takes NAME=GENRE, such as --axis warm=house.")
 
-    from macroviz.cli.progress import open_workshop
+    from macroviz.cli.progress import open_workers
     from macroviz.outputs.text import one_line
-    from macroviz.training.descriptors import AxisName
+    from macroviz.training.fitting.descriptors import AxisName
     from macroviz.training.outcome import Request
-    from macroviz.training.reels import reel_paths
+    from macroviz.training.report.reels import reel_paths
     from macroviz.training.trainer import train
 
     # A genre such as drum+bass has a plus of its own.
     names = [AxisName(name, (to,) if (folder / to).is_dir() else tuple(to.split("+"))) for name, _, to in named]
     request = Request(method, seed, clusters, generations or Request.generations, tuple(names), genres, held_out, reels)
-    with open_workshop(jobs, lines=progress_lines) as workshop:
-        outcome = train(folder, out, request, workshop)
+    with open_workers(jobs, lines=progress_lines) as workers:
+        outcome = train(folder, out, request, workers)
     legend = outcome.model.legend
     lines = [
         f"Model:    {out}" + ("" if len(legend.axes) == 3 else " (the window needs one with --clusters 3)"),

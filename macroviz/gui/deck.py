@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from macroviz.audio.playlist import expand
+from macroviz.audio.files.playlist import expand
+from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import DEMO, Radio, Source
-from macroviz.audio.speaker import Volume
 from macroviz.errors import OutputError
 from macroviz.gui.opening import open_model, prepare
-from macroviz.gui.session import Session
 from macroviz.gui.settings import Settings
 from macroviz.gui.tasks import Tasks
 from macroviz.model.scorer import Model
 from macroviz.outputs.exports import export
+from macroviz.session.base import Session
 
 if TYPE_CHECKING:
-    from macroviz.gui.journals import Keeper
     from macroviz.gui.relay import Relay
+    from macroviz.session.journals import Keeper
 
 _RESTART_AFTER_S = 3.0  # Later in a track than this, "previous" means its beginning.
 
@@ -135,7 +135,7 @@ class Deck(QObject):
                 self.failed.emit(f"{path}: not saved, since {session.name} was closed before it was analysed")
             return
         if form == "png":
-            from macroviz.gui.picture import draw_picture, save_image
+            from macroviz.gui.listen.picture import draw_picture, save_image
 
             job = partial(save_image, draw_picture(session.history, session.name, session.started_at), path)
         else:
@@ -184,13 +184,13 @@ class Deck(QObject):
         if journal:
             self.session = journal
         elif isinstance(source, Path):
-            from macroviz.gui.file_session import FileSession
+            from macroviz.session.file import FileSession
 
             self.session = FileSession(source, self.model, self.tempo_range, self.volume)
             if source != DEMO:
                 self.settings.remember_file(source)
         else:
-            from macroviz.gui.live_session import LiveSession
+            from macroviz.session.live import LiveSession
 
             live = LiveSession(source, self.model, self.tempo_range, self.volume, journalling=self.settings.journalling)
             self.session, self.keeper = live, live.keeper

@@ -19,14 +19,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from macroviz.audio import playlist
+from macroviz.audio.files import playlist
 from macroviz.audio.sources import DEMO, Radio, is_url
 from macroviz.gui import theme
 from macroviz.gui.deck import Deck
-from macroviz.gui.journals import file_stem
-from macroviz.gui.session import Session
 from macroviz.gui.settings import data_folder
 from macroviz.outputs import journal
+from macroviz.session.base import Session
+from macroviz.session.journals import file_stem
 from macroviz.tracking.pulse import RANGE_BPM
 
 EXPORTS = {
@@ -89,7 +89,7 @@ def last_folder(deck: Deck) -> Path:
 
 
 def open_files(window: QWidget, deck: Deck) -> None:
-    from macroviz.audio.decode import AUDIO_SUFFIXES
+    from macroviz.audio.files.decode import AUDIO_SUFFIXES
 
     patterns = " ".join(f"*{suffix}" for suffix in sorted({*AUDIO_SUFFIXES, *playlist.SUFFIXES, journal.SUFFIX}))
     kinds = f"Audio, playlists and journals ({patterns})", "All files (*)"

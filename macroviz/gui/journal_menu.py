@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QMenu, QMessageBox,
 from macroviz.gui import theme
 from macroviz.gui.deck import Deck
 from macroviz.gui.dialogs import Form
-from macroviz.gui.journals import megabytes, saved_journals
 from macroviz.gui.settings import data_folder
+from macroviz.session.journals import megabytes, saved_journals
 
 _IN_MENU = 12
 

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from macroviz.audio.devices import input_devices
-from macroviz.audio.inputs import Input
+from macroviz.audio.capture.devices import input_devices
+from macroviz.audio.capture.inputs import Input
 from macroviz.audio.sources import Device, Radio
 from macroviz.gui.deck import Deck
 from macroviz.gui.theme import menu_text

@@ -12,12 +12,12 @@ from macroviz.audio.sources import DEMO, Device, SystemAudio
 from macroviz.gui import dialogs, explanations, wording
 from macroviz.gui.journal_menu import JournalMenu
 from macroviz.gui.listen_menu import ListenMenu
-from macroviz.gui.session import Session
+from macroviz.gui.models.training import TrainingDialog
 from macroviz.gui.theme import menu_text
-from macroviz.gui.training import TrainingDialog
+from macroviz.session.base import Session
 
 if TYPE_CHECKING:
-    from macroviz.gui.dashboard import View
+    from macroviz.gui.listen.dashboard import View
     from macroviz.gui.window import Window
 
 _TRAILS_S = {"None": 0, "5 seconds": 5, "20 seconds": 20, "1 minute": 60, "5 minutes": 300}

@@ -8,11 +8,11 @@ from macroviz.audio.sources import Source
 from macroviz.errors import AudioError, MacrovizError
 from macroviz.features.grid import WINDOW_S
 from macroviz.gui import require_three_axes
-from macroviz.gui.history import History
-from macroviz.gui.session import Session
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.outputs.journal import is_journal, read_journal
+from macroviz.session.base import Session
+from macroviz.session.history import History
 
 
 def open_model(path: Path | None) -> Model:
@@ -24,14 +24,14 @@ def open_model(path: Path | None) -> Model:
 def prepare(source: Source) -> Session | None:
     """Raises if the source is a file that cannot be shown. Returns a journal's session, which is then complete."""
     if not isinstance(source, Path):
-        import_module("macroviz.gui.live_session")
+        import_module("macroviz.session.live")
     elif is_journal(source):
         recording = read_journal(source)
         require_three_axes(recording.readings.legend, source)
         return Session(recording.source, History.of(recording.readings), recording.started_at)
     else:
         _require_one_window(source)
-        import_module("macroviz.gui.file_session")
+        import_module("macroviz.session.file")
     return None
 
 
@@ -50,7 +50,7 @@ def require_something_to_show(sources: Sequence[Source]) -> None:
 
 
 def _require_one_window(path: Path) -> None:
-    from macroviz.audio.decode import AudioFile
+    from macroviz.audio.files.decode import AudioFile
 
     with AudioFile(path) as file:
         frames = 0

@@ -1,9 +1,9 @@
 """Sending what is being heard over OSC."""
 
 from macroviz.features.grid import HOP_S
-from macroviz.gui.history import STALE_S
-from macroviz.gui.session import Session
 from macroviz.outputs.osc import OscSender
+from macroviz.session.base import Session
+from macroviz.session.history import STALE_S
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 

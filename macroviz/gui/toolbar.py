@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton,
 
 from macroviz.gui import theme
 from macroviz.gui.deck import Deck
-from macroviz.gui.session import Session
+from macroviz.session.base import Session
 
 if TYPE_CHECKING:
     from macroviz.gui.menus import Menus

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from macroviz.gui import theme, wording
-from macroviz.gui.history import History
-from macroviz.gui.triangle import Triangle
+from macroviz.gui.listen.triangle import Triangle
 from macroviz.model.legend import Legend
+from macroviz.session.history import History
 
 if TYPE_CHECKING:
     from macroviz.gui.menus import Menus

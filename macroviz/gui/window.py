@@ -13,14 +13,14 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
 
 from macroviz.audio.sources import is_url
-from macroviz.gui.dashboard import Dashboard, View
 from macroviz.gui.deck import Deck
+from macroviz.gui.listen.dashboard import Dashboard, View
 from macroviz.gui.menus import Menus
 from macroviz.gui.notices import Notices
-from macroviz.gui.session import Session
 from macroviz.gui.toolbar import Toolbar
 from macroviz.gui.welcome import Welcome
 from macroviz.outputs.text import one_line
+from macroviz.session.base import Session
 
 _FRAME_MS = {"normal": 33, "stage": 16, "compact": 33}
 _UNSEEN_MS = 100  # Still often enough for OSC.
@@ -134,7 +134,7 @@ class Window(QMainWindow):
             self.dashboard.add_timeline()
             gc.freeze()  # Going through all that was imported, at each full collection, would cost several frames.
 
-        self.deck.tasks.run(partial(import_module, "macroviz.gui.timeline"), loaded, self.notices.show_error)
+        self.deck.tasks.run(partial(import_module, "macroviz.gui.listen.timeline"), loaded, self.notices.show_error)
 
     def _show_session(self) -> None:
         session = self.deck.session

@@ -18,12 +18,13 @@ from macroviz.files import replacing
 from macroviz.model.legend import AXIS_RGB, MOST_GENRES, Legend, is_column
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import Network
-from macroviz.model.scorer import Ears, Model
+from macroviz.model.scorer import FrontEnd, Model
 from macroviz.model.svm import PairwiseSvm
 
 FORMAT = 1
 MOST_BYTES = 64 << 20  # Unpacked. The shipped model has 1 MB.
-_NUMBERS = ("temperature", "sharpness", "steady_sharpness")
+# The model's plain numbers, and their keys in the header.
+_NUMBERS = {"temperature": "temperature", "calibration": "sharpness", "steady_calibration": "steady_sharpness"}
 
 Arrays = dict[str, np.ndarray]
 Part = TypeVar("Part", Mixtures, PairwiseSvm)
@@ -31,13 +32,13 @@ Part = TypeVar("Part", Mixtures, PairwiseSvm)
 
 def save_model(model: Model, path: Path) -> None:
     """The same model always gives the same bytes, and `path` is replaced only by a whole file."""
-    legend, ears = model.legend, model.ears
+    legend, front_end = model.legend, model.front_end
     header = {"format": FORMAT, "axes": legend.axes, "genres": legend.genres, "landmarks": legend.landmarks}
-    header |= {name: getattr(model, name) for name in _NUMBERS}
-    header |= {"features": ears.features, "training": model.training}
+    header |= {key: getattr(model, name) for name, key in _NUMBERS.items()}
+    header |= {"features": front_end.features, "training": model.training}
     arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    arrays |= {"centre": ears.centre, "scale": ears.scale}
-    parts = {"gate": ears.gate, "signature": ears.signature, "projection": model.projection}
+    arrays |= {"centre": front_end.centre, "scale": front_end.scale}
+    parts = {"gate": front_end.gate, "signature": front_end.signature, "projection": model.projection}
     for name, part in (parts | {"mixtures": model.mixtures, "classifier": model.classifier}).items():
         if isinstance(part, Network):
             for layer, (weights, bias) in enumerate(zip(part.weights, part.biases, strict=True)):
@@ -96,12 +97,14 @@ def _assemble(header: dict[str, Any], arrays: Arrays, model_hash: str) -> Model:
     landmarks = tuple(tuple(map(float, weights)) for weights in header["landmarks"])
     return Model(
         legend=Legend(model_hash, tuple(header["axes"]), tuple(header["genres"]), landmarks),
-        ears=Ears(tuple(header["features"]), arrays["centre"], arrays["scale"], network("gate"), network("signature")),
+        front_end=FrontEnd(
+            tuple(header["features"]), arrays["centre"], arrays["scale"], network("gate"), network("signature")
+        ),
         projection=network("projection"),
         mixtures=part("mixtures", Mixtures),
         classifier=part("classifier", PairwiseSvm) if "classifier.vectors" in arrays else network("classifier"),
         training=dict(header["training"]),
-        **{name: float(header[name]) for name in _NUMBERS},
+        **{name: float(header[key]) for name, key in _NUMBERS.items()},
     )
 
 
@@ -109,7 +112,7 @@ def _works(model: Model) -> bool:
     """Whether it scores one window, to the sizes that its legend promises."""
     axes, genres = model.legend.axes, model.legend.genres
     with np.errstate(all="raise", under="ignore"):
-        scores = model.score(np.zeros((1, len(model.ears.features)), np.float32))
+        scores = model.score(np.zeros((1, len(model.front_end.features)), np.float32))
     return bool(
         2 <= len(axes) <= len(AXIS_RGB)
         and 2 <= len(genres) <= MOST_GENRES

@@ -16,7 +16,7 @@ class Classifier(Protocol):
 
 
 @dataclass(frozen=True)
-class Ears:
+class FrontEnd:
     """The part of a model that does not depend on its genres, and that a new model can take from the shipped one."""
 
     features: tuple[str, ...]
@@ -43,23 +43,23 @@ class Scores:
 @dataclass(frozen=True)
 class Model:
     legend: Legend
-    ears: Ears
+    front_end: FrontEnd
     projection: Network
     mixtures: Mixtures
     temperature: float
     classifier: Classifier
-    sharpness: float  # Calibrates the classifier's scores for one window,
-    steady_sharpness: float  # and then the mean log-probabilities of a long stretch.
+    calibration: float  # Calibrates the classifier's scores for one window,
+    steady_calibration: float  # and then the mean log-probabilities of a long stretch.
     training: dict[str, Any]  # How it was made.
 
     def score(self, features: np.ndarray) -> Scores:
-        """`features` is (windows, ears.features)."""
-        standard = self.ears.standardise(features)
+        """`features` is (windows, front_end.features)."""
+        standard = self.front_end.standardise(features)
         logliks = self.mixtures.score_samples(self.projection(standard))
         return Scores(
             logliks=logliks,
             weights=softmax(logliks / self.temperature),
-            genres=softmax(self.classifier.scores(standard, logliks) * self.sharpness),
-            gate=self.ears.gate(standard),
-            signatures=self.ears.signature(standard),
+            genres=softmax(self.classifier.scores(standard, logliks) * self.calibration),
+            gate=self.front_end.gate(standard),
+            signatures=self.front_end.signature(standard),
         )

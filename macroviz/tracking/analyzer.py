@@ -36,7 +36,7 @@ class Analyzer:
         self._conditioner = Conditioner(sample_rate)
         self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.
         self._tracker = Tracker(self.model, start_s, tempo_range)
-        needed = self.model.ears.features
+        needed = self.model.front_end.features
         self._names = list(dict.fromkeys([*needed, *all_features()])) if features else list(needed)
         self._extractor = Extractor(self._names)
         self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
@@ -59,7 +59,7 @@ class Analyzer:
     def _read(self, samples: np.ndarray) -> list[Readings]:
         parts = []
         for windows in self._extractor.push(samples):
-            scores = self.model.score(windows.features[:, : len(self.model.ears.features)])
+            scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
             records, events = self._tracker.track(windows, scores)
             parts.append(self._table(records, tuple(events), windows.features))
         return parts

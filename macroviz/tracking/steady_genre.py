@@ -38,11 +38,11 @@ class SteadyGenre:
     sound since its lead began is new: an intro, a solo or a breakdown still sounds like the last two minutes.
     """
 
-    def __init__(self, genres: int, steady_sharpness: float) -> None:
+    def __init__(self, genres: int, steady_calibration: float) -> None:
         self.genre = self.runner_up = self.heading = -1
         self.confidence = self.runner_up_confidence = np.nan
         self.began = 0.0  # When the last change of genre began.
-        self._sharpness = steady_sharpness
+        self._calibration = steady_calibration
         self._current = -1  # The genre last named, which doubt hides but does not erase.
         self._mean, self._weight = np.zeros(genres), 0.0
         self._leads = np.zeros(genres)
@@ -62,8 +62,8 @@ class SteadyGenre:
         self._mean += (evidence - self._mean) * (STEP_S / self._weight)
         changed = self._current >= 0 and self._weigh_rivals(evidence)
 
-        sharpness = 1 + (self._sharpness - 1) * self._weight / _MEMORY_S
-        belief = softmax(self._mean * sharpness).tolist()
+        calibration = 1 + (self._calibration - 1) * self._weight / _MEMORY_S
+        belief = softmax(self._mean * calibration).tolist()
         self._changed |= changed
         if not self._changed:
             self._guess(belief)

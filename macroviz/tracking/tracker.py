@@ -59,7 +59,7 @@ class Tracker:
         return np.array(rows, record_type(len(blank))), events
 
     def _start_music(self) -> None:
-        self._genre = SteadyGenre(len(self._model.legend.genres), self._model.steady_sharpness)
+        self._genre = SteadyGenre(len(self._model.legend.genres), self._model.steady_calibration)
         self._tempo = Tempo(self._tempo_range)
         self._character = Character(self._model.legend.axes)
         self._stepped_s = -math.inf

@@ -10,8 +10,8 @@ from macroviz.api import analyze
 from macroviz.errors import TrainingError
 from macroviz.model.legend import MUSIC, STATES
 from macroviz.model.scorer import Model
-from macroviz.training.corpus import NOT_MUSIC, Track, find_tracks
-from macroviz.training.workshop import Workshop
+from macroviz.training.data.corpus import NOT_MUSIC, Track, find_tracks
+from macroviz.training.workers import Workers
 
 _RESAMPLES = 2000
 
@@ -63,14 +63,14 @@ def _answers(track: Track, model: Model) -> tuple[np.ndarray, int]:
     return shares, int(np.bincount(named).argmax()) if len(named) else -1
 
 
-def evaluate(folder: Path, model: Model, workshop: Workshop) -> Evaluation:
+def evaluate(folder: Path, model: Model, workers: Workers) -> Evaluation:
     genres = list(model.legend.genres)
     answers = [*genres, *STATES[1:]]
-    tracks = find_tracks(folder, workshop.skip)
+    tracks = find_tracks(folder, workers.skip)
     heard = {}
     if any(track.label in genres for track in tracks):
-        workshop.begin("Listening", until=1.0)
-        heard = dict(workshop.per_track(_answers, [(track, model) for track in tracks]))
+        workers.begin("Listening", until=1.0)
+        heard = dict(workers.per_track(_answers, [(track, model) for track in tracks]))
     scored = [track for track in heard if track.label in genres]
     if not scored:
         raise TrainingError(f"{folder}: has no readable folder named after a genre of the model: {', '.join(genres)}")

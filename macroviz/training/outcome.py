@@ -8,8 +8,8 @@ from sklearn.metrics import confusion_matrix
 
 from macroviz.features.grid import WINDOW_S
 from macroviz.model.scorer import Model
-from macroviz.training.corpus import Track
-from macroviz.training.descriptors import AxisName
+from macroviz.training.data.corpus import Track
+from macroviz.training.fitting.descriptors import AxisName
 
 Excerpt = tuple[Track, float]  # And its start in seconds.
 _REEL_EXCERPTS = 20

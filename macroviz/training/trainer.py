@@ -7,30 +7,30 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from macroviz import __version__
-from macroviz.audio.decode import AUDIO_SUFFIXES
+from macroviz.audio.files.decode import AUDIO_SUFFIXES
 from macroviz.errors import OutputError, TrainingError
 from macroviz.model.file import load_model, save_model
-from macroviz.training.corpus import NOT_MUSIC, Track, check_enough, find_tracks, genres_of
-from macroviz.training.default_recipe import train_default
-from macroviz.training.descriptors import check_names
+from macroviz.training.data.corpus import NOT_MUSIC, Track, check_enough, find_tracks, genres_of
+from macroviz.training.fitting.default_recipe import train_default
+from macroviz.training.fitting.descriptors import check_names
 from macroviz.training.outcome import Outcome, Request
-from macroviz.training.paper_recipe import train_paper
-from macroviz.training.reels import write_reels
-from macroviz.training.report import write_report
-from macroviz.training.workshop import Workshop
+from macroviz.training.paper.recipe import train_paper
+from macroviz.training.report.page import write_report
+from macroviz.training.report.reels import write_reels
+from macroviz.training.workers import Workers
 
 
-def train(folder: Path, out: Path, request: Request, workshop: Workshop) -> Outcome:
+def train(folder: Path, out: Path, request: Request, workers: Workers) -> Outcome:
     """Writes the model to `out`, and beside it the report and, if asked for, the reels."""
     _check_writable(out)
-    tracks = _chosen(find_tracks(folder, workshop.skip), request)
+    tracks = _chosen(find_tracks(folder, workers.skip), request)
     check_enough(tracks)
     if loose := [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()]:
-        workshop.skip(f"what is in no genre's folder: {min(loose)}" + f" and {len(loose) - 1} more" * (len(loose) > 1))
+        workers.skip(f"what is in no genre's folder: {min(loose)}" + f" and {len(loose) - 1} more" * (len(loose) > 1))
     check_names(request.axes, genres_of(tracks), request.clusters or 3)
     # Sums come out differently on different numbers of threads, and one seed must give one model.
     with threadpool_limits(1):
-        outcome = (train_default if request.method == "default" else train_paper)(tracks, request, workshop)
+        outcome = (train_default if request.method == "default" else train_paper)(tracks, request, workers)
     training = {
         "version": __version__,
         "method": request.method,

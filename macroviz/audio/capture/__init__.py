@@ -1,0 +1,1 @@
+"""Input devices and system audio."""

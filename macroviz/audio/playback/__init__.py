@@ -1,0 +1,1 @@
+"""Playing sound aloud, and pacing sources that are decoded ahead."""

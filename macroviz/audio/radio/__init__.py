@@ -1,0 +1,1 @@
+"""Internet radio: HTTP, Icecast and HLS."""

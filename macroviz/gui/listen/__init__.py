@@ -1,0 +1,1 @@
+"""The Listen view: the triangle, its panels and the timeline."""

@@ -1,0 +1,1 @@
+"""Training and choosing models in the window."""

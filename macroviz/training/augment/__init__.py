@@ -1,0 +1,1 @@
+"""Altered and synthetic sound to learn from."""

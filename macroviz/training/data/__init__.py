@@ -1,0 +1,1 @@
+"""Labelled folders, and the examples that are cut from them."""

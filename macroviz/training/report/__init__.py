@@ -1,0 +1,1 @@
+"""What is written beside a model: its report and its reels."""
