@@ -9,7 +9,7 @@ import soxr
 from av.container import InputContainer
 
 from macroviz.audio.ring import Block
-from macroviz.audio.text import as_text, one_line
+from macroviz.audio.text import as_title
 from macroviz.errors import AudioError
 
 MIN_RATE, MAX_RATE, MAX_CHANNELS = 4000, 768_000, 64
@@ -52,7 +52,7 @@ def check_format(name: str, sample_rate: int, channels: int) -> None:
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:
     """Tags as single lines under lower-case keys. Later tables win."""
     return {
-        key.lower(): one_line(as_text(value.encode(errors="surrogateescape")))
+        key.lower(): as_title(value.encode(errors="surrogateescape"))
         for table in tables
         for key, value in table.items()
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from macroviz.audio.text import one_line
+from macroviz.text import one_line
 
 DEMO = Path(str(files("macroviz.assets") / "demo.opus"))
 

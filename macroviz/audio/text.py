@@ -1,20 +1,21 @@
-"""Text that others wrote: tags, titles and playlists."""
+"""Bytes that others wrote: tags, titles and playlists. None of them says how it is encoded."""
 
-import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
-MAX_LINE = 300
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+from chardetng_py import detect
+
+from macroviz.text import one_line
+
+MAX_TITLE_CHARACTERS = 300
+_PYTHON_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949"}  # The web means the larger Windows sets by these names.
 
 
 def as_text(data: bytes) -> str:
-    """None of these sources says how it is encoded."""
-    if data.isascii():  # Nearly always, which saves a slow import.
-        return data.decode()
-    from bs4.dammit import UnicodeDammit
-
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    """In the encoding that Firefox would guess. Notepad's UTF-16 names itself, and the guess does not cover it."""
+    encoding = "utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else detect(data, allow_utf8=True)
+    return data.decode(_PYTHON_NAMES.get(encoding, encoding), errors="replace")
 
 
-def one_line(text: str) -> str:
-    """Short, and free of the control characters that would drive a terminal."""
-    return _CONTROLS.sub(" ", text).strip()[:MAX_LINE]
+def as_title(data: bytes) -> str:
+    """A tag, a song's title or a station's name, as one short line."""
+    return " ".join(one_line(as_text(data)).split())[:MAX_TITLE_CHARACTERS]

@@ -44,8 +44,8 @@ def command(
     gets one line on standard error and exit status 1, and the others are still done.
     """
     from macroviz.outputs.summary import save_tracks, tracks_table
-    from macroviz.outputs.text import one_line
     from macroviz.session import batch
+    from macroviz.text import one_line
 
     if (formats or features) and out is None:
         raise click.UsageError("--format and --features need --out DIR to write to.")

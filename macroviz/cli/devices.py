@@ -3,7 +3,7 @@
 import click
 
 from macroviz.audio.capture.devices import input_devices
-from macroviz.audio.text import one_line
+from macroviz.text import one_line
 
 
 @click.command("devices")

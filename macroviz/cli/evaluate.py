@@ -21,7 +21,7 @@ def command(folder: Path, model_path: Path | None, jobs: int | None) -> None:
     from macroviz.cli.progress import open_workers
     from macroviz.model.file import load_model
     from macroviz.outputs.summary import aligned
-    from macroviz.outputs.text import one_line
+    from macroviz.text import one_line
     from macroviz.training.evaluation import evaluate
 
     model = load_model(model_path)

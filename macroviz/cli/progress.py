@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 from macroviz.cli import complain
-from macroviz.outputs.text import one_line
+from macroviz.text import one_line
 from macroviz.training.workers import Workers
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"

@@ -67,7 +67,7 @@ def command(
         raise click.UsageError("--axis takes NAME=GENRE, such as --axis warm=house.")
 
     from macroviz.cli.progress import open_workers
-    from macroviz.outputs.text import one_line
+    from macroviz.text import one_line
     from macroviz.training.fitting.descriptors import AxisName
     from macroviz.training.outcome import Request
     from macroviz.training.report.reels import reel_paths

@@ -6,7 +6,7 @@ import time
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy
 
 from macroviz.gui import theme
-from macroviz.outputs.text import one_line
+from macroviz.text import one_line
 
 _MOST = 3
 _HINT_S, _SECONDS_PER_LETTER = 4.0, 0.12

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QVBoxLayout, QWidget
 
 from macroviz.model.legend import rgb
-from macroviz.outputs.text import one_line
+from macroviz.text import one_line
 
 BACKGROUND, PANEL, RAISED, OUTLINE = "#0f1115", "#181b22", "#2a3040", "#4a5163"
 TEXT, MUTED, ACCENT, WARNING, ALARM = "#e9ebf0", "#9aa1b4", "#41d67c", "#ffc861", "#ff5c5c"

@@ -19,8 +19,8 @@ from macroviz.gui.menus import Menus
 from macroviz.gui.notices import Notices
 from macroviz.gui.toolbar import Toolbar
 from macroviz.gui.welcome import Welcome
-from macroviz.outputs.text import one_line
 from macroviz.session.base import Session
+from macroviz.text import one_line
 
 _FRAME_MS = {"normal": 33, "stage": 16, "compact": 33}
 _UNSEEN_MS = 100  # Still often enough for OSC.

@@ -11,7 +11,8 @@ from macroviz.model.legend import title
 from macroviz.outputs import jsonl
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.rows import csv_rows, json_rows
-from macroviz.outputs.text import csv_cell, one_line
+from macroviz.outputs.text import csv_cell
+from macroviz.text import one_line
 from macroviz.tracking.readings import Readings
 from macroviz.tracking.sections import Section
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from macroviz.files import replacing
 from macroviz.model.legend import title
-from macroviz.outputs.text import clock, csv_cell, one_line
+from macroviz.outputs.text import clock, csv_cell
+from macroviz.text import one_line
 from macroviz.tracking.readings import Readings
 from macroviz.tracking.sections import Section
 

@@ -3,8 +3,7 @@
 import re
 from datetime import datetime
 
-# Control characters, line and paragraph separators, and the surrogates that stand for undecodable bytes in a path.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
+from macroviz.text import one_line
 
 
 def clock(seconds: float) -> str:
@@ -15,11 +14,6 @@ def clock(seconds: float) -> str:
 
 def time_of_day(unix_time: float) -> str:
     return datetime.fromtimestamp(unix_time).strftime("%H:%M:%S")
-
-
-def one_line(text: str) -> str:
-    """Text that cannot start a new line or field, or steer a terminal."""
-    return _UNPRINTABLE.sub(" ", text)
 
 
 def csv_cell(text: str) -> str:

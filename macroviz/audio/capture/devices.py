@@ -8,8 +8,8 @@ from io import BufferedReader
 from typing import Any
 
 from macroviz.audio.capture.inputs import Input
-from macroviz.audio.text import one_line
 from macroviz.errors import AudioError
+from macroviz.text import one_line
 
 ANSWER_S = 10.0
 

@@ -11,7 +11,7 @@ from macroviz.audio.pcm import song_title
 from macroviz.audio.playback.speaker import Speaker, Volume
 from macroviz.audio.ring import Block
 from macroviz.audio.sources import Source
-from macroviz.audio.text import one_line
+from macroviz.text import one_line
 
 _LAST_SOUND_S = 2.5  # After a failure, what was buffered plays on for this long at most.
 _LONGEST_WAIT_S = 0.1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from macroviz.audio.text import as_text, one_line
+from macroviz.audio.text import as_title
 from macroviz.errors import AudioError
 
 OGG_PAGE = b"OggS\0"
@@ -62,7 +62,7 @@ def without_titles(chunks: Iterable[bytes], interval: int, on_title: Callable[[s
             left = interval
             metadata = reader.take(16 * int.from_bytes(reader.take(1)))
             if match := _TITLE.search(metadata.rstrip(b"\0")):
-                on_title(one_line(as_text(match[1])))
+                on_title(as_title(match[1]))
     reader.check()
 
 

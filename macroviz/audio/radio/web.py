@@ -18,7 +18,7 @@ from weakref import WeakSet
 import certifi
 
 from macroviz import __version__
-from macroviz.audio.text import as_text, one_line
+from macroviz.audio.text import as_title
 from macroviz.errors import AudioError
 
 MAX_REDIRECTS = 8
@@ -48,7 +48,7 @@ class Response(http.client.HTTPResponse):
             raise WebError("the connection was dropped")
 
     def text_header(self, name: str) -> str:
-        return one_line(as_text(self.headers.get(name, "").encode("latin-1")))
+        return as_title(self.headers.get(name, "").encode("latin-1"))
 
     def _read_status(self) -> tuple[str, int, str]:
         if self.fp.peek(3)[:3] == b"ICY":  # Old Shoutcast servers say this in place of HTTP/1.0.

@@ -14,8 +14,9 @@ from macroviz.gui.listen.changes import Summary
 from macroviz.gui.listen.timeline import Timeline
 from macroviz.gui.listen.triangle import Triangle
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.text import clock, one_line
+from macroviz.outputs.text import clock
 from macroviz.session.history import History
+from macroviz.text import one_line
 
 SIZE = (1600, 1000)
 _QUALITY = 80  # For PNG, light compression: a third of the time for a little more space.
