@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from macroviz.redaction import public_url
 from macroviz.text import one_line
 
 DEMO = Path(str(files("macroviz.assets") / "demo.opus"))
 
+_MAX_NAME = 300
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-# To the last @ of the host part or, where what follows a colon is no port, to the last @ of all: people do not
-# escape the slashes in their passwords.
-_LOGIN = re.compile(r"(?<=://)(?:[^/:\[]*:(?!\d*(?:[/?#]|$)).*|[^/?#]*)@")
-_SECRET_FIELD = re.compile(r"(?<=[?&;])([^=&;]*(?:pass|pw|token|key|auth|secret|sig)[^=&;]*=)[^&;]*", re.IGNORECASE)
-_BARE_KEY = re.compile(r"(?<=\?)[0-9a-f]{12,}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Radio:
 
     @property
     def name(self) -> str:
-        return public_url(self.url)
+        return one_line(public_url(self.url))[:_MAX_NAME]
 
     def __repr__(self) -> str:
         return f"Radio({self.name!r})"
@@ -56,8 +53,3 @@ Source = Device | SystemAudio | Radio | Path
 
 def is_url(text: str) -> bool:
     return bool(_URL.match(text))
-
-
-def public_url(url: str) -> str:
-    """Without the user, the password, and the parts of the query that look like keys."""
-    return one_line(_BARE_KEY.sub("***", _SECRET_FIELD.sub(r"\1***", _LOGIN.sub("", url))))

@@ -26,7 +26,7 @@ TIMEOUT_S = 6.0
 _CHUNK_BYTES = 4096
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MEANINGS = {
-    401: "it needs a user and password, as in http://user:password@host/stream",
+    401: "it needs a login: write user:password@ before the name of the server",
     403: "it refuses this listener",
     404: "there is no such stream; the station may be off the air",
 }
