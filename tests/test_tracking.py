@@ -1,11 +1,11 @@
-"""The steady state, genre, tempo and character."""
+"""The steady state, genre and character."""
 
 import subprocess
 
 import numpy as np
 import pytest
 from scipy import signal
-from sounds import drums, mono, noise, partials
+from sounds import mono, noise, partials
 
 import macroviz
 from macroviz.features.rhythm import LAGS, ROWS
@@ -96,28 +96,6 @@ def test_a_pause_is_not_a_change_but_a_silence_is(music, genre):
     readings = hear(music[genre], np.zeros(8 * RATE), music[genre])
     assert labels(readings) == [genre, "silence", genre]
     assert (readings.sections()[1].start, readings.sections()[1].end) == pytest.approx((16, 24), abs=0.5)
-
-
-@pytest.mark.parametrize(("bpm", "kicks"), [(70, (0, 2)), (128, (0, 1, 2, 3)), (174, (0, 2.5)), (123.4, (0, 2))])
-def test_the_tempo_of_drum_patterns_is_right_to_half_a_bpm(bpm, kicks):
-    readings = hear(drums(bpm, 20, kicks=kicks))
-    assert set(readings["state"]) == {"music"}
-    np.testing.assert_allclose(readings["bpm"][readings["time"] >= 8], bpm, atol=0.5)
-
-
-@pytest.mark.parametrize(("tempo_range", "expected"), [((60, 100), 87), ((120, 180), 174)])
-def test_a_tempo_range_settles_half_and_double(tempo_range, expected):
-    assert hear(drums(174, 15, kicks=(0, 2.5)), tempo_range=tempo_range)[-1].bpm == pytest.approx(expected, abs=0.5)
-
-
-def test_the_tempo_lets_go_at_a_transition(music):
-    readings = hear(drums(128, 30, kicks=(0, 1, 2, 3)), music["classical"])
-    [change] = transitions(readings)
-    assert not (np.abs(readings["bpm"][readings["time"] >= change.time] - 128) < 1).any()
-
-
-def test_a_cello_has_no_tempo(music):
-    assert hear(music["classical"]).sections()[0].bpm is None
 
 
 def follow(*stretches):

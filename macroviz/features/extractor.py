@@ -10,6 +10,7 @@ from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, HOPS_PER_WINDOW
 from macroviz.features.harmony import harmony
 from macroviz.features.memory import Memory, Named
+from macroviz.features.pitch import chroma, pitch_strengths
 from macroviz.features.rhythm import Rhythm
 from macroviz.features.timbre import dynamics, outline, timbre
 from macroviz.features.tonal import tonal
@@ -62,13 +63,19 @@ def default_features() -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """`features` is (windows, names) and `hop_powers` (windows, 30). The other three are Rhythm's."""
+    """`features` is (windows, names) and `hop_powers` (windows, 30). The next three are Rhythm's.
+
+    `pitches` is (windows, PITCH_BINS): the mean strength of each third of a semitone.
+    `chroma` is (windows, 2, 12): the same by note from C, in the bass and above it. Neither depends on the gain.
+    """
 
     features: np.ndarray
     hop_powers: np.ndarray
     periodicity: np.ndarray
     onsets: np.ndarray
     pace: np.ndarray
+    pitches: np.ndarray
+    chroma: np.ndarray
 
 
 class Extractor:
@@ -100,4 +107,7 @@ class Extractor:
         rhythm = Rhythm(frames)
         values = [values for group in self._groups for values in group(frames, rhythm).values()]
         features = np.concatenate(values, axis=1, dtype=np.float32).take(self._columns, axis=1)
-        return Windows(features, frames.hop_powers, rhythm.periodicity, rhythm.onsets, rhythm.pace)
+        pitches = frames.window_mean("pitches", pitch_strengths(frames))
+        return Windows(
+            features, frames.hop_powers, rhythm.periodicity, rhythm.onsets, rhythm.pace, pitches, chroma(pitches)
+        )
