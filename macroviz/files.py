@@ -1,4 +1,4 @@
-"""Writing files so that a failure never leaves half of one."""
+"""Where the user's data is kept, and writing files so that a failure never leaves half of one."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,13 @@ from pathlib import Path
 from secrets import token_hex
 from typing import BinaryIO
 
+from platformdirs import user_data_path
+
 from macroviz.errors import OutputError
+
+
+def data_folder(name: str) -> Path:
+    return user_data_path("macroviz", appauthor=False) / name
 
 
 @contextmanager
