@@ -1,4 +1,4 @@
-"""A real PulseAudio server with no hardware: a speaker `spk`, and a microphone `mic` that hears the sink `feed`."""
+"""A real sound server with no hardware: a speaker `spk`, and a microphone `mic` that hears the sink `feed`."""
 
 import os
 import shutil
@@ -58,7 +58,7 @@ class VirtualCard:
         )
         options = ["-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm", "-F", script]
         self._server = subprocess.Popen(["pulseaudio", *options], env=self._env, stderr=subprocess.DEVNULL)
-        wait_for(lambda: subprocess.run(["pactl", "info"], env=self._env, capture_output=True).returncode == 0)
+        wait_for(lambda: self._succeeds("info"))
 
     def kill(self):
         for process in self._server, *self._clients:
@@ -74,6 +74,14 @@ class VirtualCard:
 
     def pactl(self, *arguments):
         return subprocess.run(["pactl", *arguments], env=self._env, capture_output=True, text=True, check=True).stdout
+
+    def set_default(self, kind, name):
+        """`kind` is `source` or `sink`. Returns once the server has made the change."""
+        wait_for(lambda: self._succeeds(f"set-default-{kind}", name))
+        wait_for(lambda: self.pactl(f"get-default-{kind}").strip() == name)
+
+    def _succeeds(self, *arguments):
+        return subprocess.run(["pactl", *arguments], env=self._env, capture_output=True).returncode == 0
 
     def plug_in(self, name, *, rate=RATE, channel_map="front-left,front-right"):
         """An input called `name` that hears the sink `{name}_feed`. Returns a function that unplugs it."""
@@ -105,3 +113,30 @@ class VirtualCard:
                 yield lambda: np.fromfile(path, "<f4", path.stat().st_size // 8 * 2).reshape(-1, 2)
             finally:
                 recorder.kill()
+
+
+class PipeWireCard(VirtualCard):
+    """The same on PipeWire, with WirePlumber's own policy for moving streams and no look at any hardware."""
+
+    PROGRAMS = "pipewire", "wireplumber", "pipewire-pulse"
+
+    def start(self):
+        self.environment["PULSE_SERVER"] = f"unix:{self.folder}/pulse/native"
+        self._env |= self.environment | dict.fromkeys(["XDG_STATE_HOME", "PIPEWIRE_RUNTIME_DIR"], str(self.folder))
+        self._server = self._spawn("pipewire")
+        wait_for((self.folder / "pipewire-0").exists)
+        settings = self.folder / "wireplumber"
+        for part, script in ("main", 'load_module("metadata")\ndevice_defaults.enable()\n'), ("bluetooth", ""):
+            (settings / f"{part}.lua.d").mkdir(parents=True, exist_ok=True)
+            (settings / f"{part}.lua.d" / "90-enable-all.lua").write_text(script)
+        self._clients += [self._spawn("wireplumber"), self._spawn("pipewire-pulse")]
+        wait_for(lambda: self._succeeds("info"))
+        for sink in "spk", "feed":
+            self.pactl("load-module", "module-null-sink", f"sink_name={sink}", f"rate={RATE}")
+        microphone = "source_name=mic", "master=feed.monitor", "source_properties=device.description=Microphone"
+        self.pactl("load-module", "module-remap-source", *microphone)
+        self.set_default("sink", "spk")
+        self.set_default("source", "mic")
+
+    def _spawn(self, program):
+        return subprocess.Popen([program], env=self._env, stderr=subprocess.DEVNULL)

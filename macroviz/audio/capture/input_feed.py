@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from macroviz.audio.capture.blocks import BLOCK_S
 from macroviz.audio.capture.devices import ANSWER_S, Recorder
 from macroviz.audio.capture.inputs import Input
-from macroviz.audio.capture.recorder import BLOCK_S
 from macroviz.audio.feed import LEAD_S, Feed
 from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, check_format, is_sound, mended
 from macroviz.audio.ring import Ring

@@ -12,18 +12,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from macroviz.audio import portaudio
+from macroviz.audio.capture.blocks import DISCONNECTED, blocks_from
 from macroviz.audio.capture.inputs import Input, all_inputs, find_input, find_output, sound_server
 from macroviz.errors import AudioError
-
-BLOCK_S = 0.05
-_BACKLOG_S = 2.0
 
 _reasons = 2  # The descriptor on which to say why it stopped.
 
@@ -44,7 +39,7 @@ def main() -> None:
     except AudioError as error:
         _stop(str(error))
     except Exception as error:  # Each library has its own, and all mean the same to a listener.
-        _stop(f"the sound system failed: {error or type(error).__name__}")
+        _stop(f"the sound system failed: {str(error) or type(error).__name__}")
 
 
 def _record(server: Any, *, name: str | None, exact: bool) -> NoReturn:
@@ -55,8 +50,7 @@ def _record(server: Any, *, name: str | None, exact: bool) -> NoReturn:
     chosen = find_output(server) if name is None else find_input(server, name, exact=exact)
     if server and chosen.channel_map:
         threading.Thread(target=_watch, args=(server, chosen, name is None), daemon=True).start()
-    index = _portaudio_index(chosen)
-    blocks = _from_soundcard(chosen) if index is None else _from_portaudio(chosen, index)
+    blocks = blocks_from(chosen)
     first = next(blocks)
     _send(json.dumps(asdict(chosen)).encode() + b"\n")
     _send(first)
@@ -64,61 +58,13 @@ def _record(server: Any, *, name: str | None, exact: bool) -> NoReturn:
         _send(next(blocks))
 
 
-def _portaudio_index(chosen: Input) -> int | None:
-    """None for inputs that PortAudio cannot reach, or whose channels the sound server would remix for it."""
-    if not chosen.channel_map:
-        return chosen.index
-    if chosen.channel_map in ((0,), (1, 2)):
-        with suppress(AudioError, ValueError):
-            return int(portaudio.load().query_devices("pulse ALSA", "input")["index"])
-    return None
-
-
-def _from_portaudio(chosen: Input, index: int) -> Iterator[Any]:
-    os.environ["PULSE_SOURCE"] = chosen.key
-    frames = round(BLOCK_S * chosen.sample_rate)
-    blocks: SimpleQueue[bytes] = SimpleQueue()
-
-    def copy(samples: Any, *_: object) -> None:
-        if blocks.qsize() * BLOCK_S < _BACKLOG_S:
-            blocks.put(bytes(samples))
-
-    stream = portaudio.load().RawInputStream(
-        samplerate=chosen.sample_rate,
-        blocksize=frames,
-        device=index,
-        channels=chosen.channels,
-        dtype="float32",
-        latency=3 * BLOCK_S,  # With more, ALSA hands the blocks over late, in bunches.
-        callback=copy,
-        finished_callback=lambda: _stop("it stopped delivering sound"),
-    )
-    stream.start()
-    while True:
-        yield blocks.get()
-
-
-def _from_soundcard(chosen: Input) -> Iterator[Any]:
-    import soundcard
-
-    frames = round(BLOCK_S * chosen.sample_rate)
-    # Asking for the input's own channel positions keeps the server from remixing them. soundcard adds 1 to each.
-    channels = [position - 1 for position in chosen.channel_map] or chosen.channels
-    microphone = soundcard.get_microphone(chosen.key, include_loopback=True)
-    if microphone.id != chosen.key:  # It falls back on a name that is merely alike.
-        raise AudioError("it is not connected")
-    with microphone.recorder(chosen.sample_rate, channels, frames if chosen.channel_map else 8 * frames) as recorder:
-        while True:
-            yield recorder.record(frames).astype("float32").tobytes()
-
-
 def _watch(server: Any, chosen: Input, follows_output: bool) -> None:
-    """When an input goes, the server hands its listeners to another one, such as the microphone. Stop first."""
+    """Stops as soon as the input goes or, if `follows_output`, the default output becomes another."""
     import pulsectl
 
     def on_event(event: Any) -> None:
         if event.facility == "source" and event.t == "remove" and event.index == chosen.index:
-            _stop("it was disconnected")
+            _stop(DISCONNECTED)
         raise pulsectl.PulseLoopStop
 
     server.event_callback_set(on_event)
@@ -127,7 +73,7 @@ def _watch(server: Any, chosen: Input, follows_output: bool) -> None:
             if follows_output and find_output(server).key != chosen.key:
                 _stop("the sound output changed")
             server.event_listen(timeout=2)
-        _stop("it was disconnected")
+        _stop(DISCONNECTED)
     _stop("the sound server stopped")
 
 
