@@ -3,8 +3,9 @@
 import numpy as np
 
 from macroviz.model.legend import STATES, Legend
+from macroviz.tracking.columns import empty_records, record_type
 from macroviz.tracking.events import Event
-from macroviz.tracking.readings import Readings, record_type
+from macroviz.tracking.readings import Readings
 
 LEGEND = Legend(
     "0123abcd",
@@ -32,9 +33,7 @@ def made_up(parts, *, legend=LEGEND, events=(), seed=0, noticed_after_s=2.0):
 
 
 def _records(label, times, legend, random):
-    records = np.zeros(len(times), record_type(len(legend.axes)))
-    for name in records.dtype.names:
-        records[name] = np.nan if records[name].dtype.kind == "f" else -1
+    records = empty_records(len(times), record_type(len(legend.axes)))
     records["time"], records["level_db"] = times, random.uniform(-30, -10, len(times))
     records["state"] = STATES.index(label if label in STATES else "music")
     if label in legend.genres:

@@ -1,6 +1,7 @@
 """The Python API, and what the readings must not depend on."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import librosa
 import numpy as np
@@ -14,7 +15,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import macroviz
 from macroviz import Analyzer, MacrovizError, Readings
-from macroviz.model.legend import is_column
 
 RATE = 16_000
 
@@ -121,6 +121,7 @@ def test_the_table_gives_columns_rows_and_slices(expected):
     assert expected.columns == [
         *("time", "state", "level_db", "loglik_groovy", "loglik_classical", "loglik_rough"),
         *("groovy", "classical", "rough", "color", "segment_genre", "genre", "confidence", "bpm"),
+        *("segment_style", "style", "track", "key", "energy", "next_beat"),
     ]
     rows = list(expected)
     assert len(rows) == len(expected) == len(expected["groovy"])
@@ -128,9 +129,30 @@ def test_the_table_gives_columns_rows_and_slices(expected):
     assert rows[7]["groovy"] == rows[7].groovy == pytest.approx(expected["groovy"][7], abs=1e-5)
 
 
-def test_no_axis_may_take_the_name_of_another_column(expected):
-    others = {*expected.columns, *expected.records.dtype.names} - set(expected.legend.axes)
-    assert all(map(is_column, others))
+def test_vectors_come_on_request_one_for_each_reading(turn, expected):
+    found = streamed(np.array_split(turn, 40), vectors=True)
+    assert expected.vectors is None
+    assert (len(found.vectors), found.vectors.dtype, found.columns) == (len(expected), np.float32, expected.columns)
+    np.testing.assert_array_equal(found[5:9].vectors, found.vectors[5:9])
+    electronic, later_electronic, metal = (v / np.linalg.norm(v) for v in found.vectors[[0, 10, -1]])
+    assert electronic @ later_electronic > electronic @ metal
+
+
+def test_a_finished_stream_takes_no_more(turn):
+    analyzer = Analyzer(48_000)
+    analyzer.finish()
+    assert not len(analyzer.finish())
+    with pytest.raises(MacrovizError, match="finished"):
+        analyzer.push(turn)
+
+
+@pytest.mark.parametrize("name", ["music", "speech"])
+def test_a_genre_with_a_states_name_keeps_its_transitions(demo, name):
+    model = macroviz.load_model()
+    genres = tuple(name if genre == "electronic" else genre for genre in model.legend.genres)
+    readings = macroviz.analyze(demo, model=replace(model, legend=replace(model.legend, genres=genres)))
+    transitions = [(event.before, event.after) for event in readings.events if event.type == "transition"]
+    assert transitions == [("classical", name), (name, "metal_punk")]
 
 
 def test_features_come_on_request_and_change_no_reading(turn, expected):
@@ -150,7 +172,7 @@ def test_the_callers_thread_pool_is_given_back(turn):
 def test_silence_is_a_state_with_empty_fields():
     for row in macroviz.analyze(np.zeros(4 * RATE), sample_rate=RATE):
         assert (row.state, row.level_db) == ("silence", -120)
-        assert list(row.values())[3:] == [None] * 11
+        assert list(row.values())[3:] == [None] * 17
 
 
 def test_samples_that_are_not_numbers_spoil_no_reading(demo):

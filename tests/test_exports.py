@@ -40,7 +40,7 @@ def test_csv_holds_every_row_of_the_table(tmp_path):
     rows = read_csv(exported(tmp_path, "csv", readings))
     assert ",".join(rows[0]) == (
         "time,state,level_db,loglik_groovy,loglik_classical,loglik_rough,groovy,classical,rough,color,"
-        "segment_genre,genre,confidence,bpm"
+        "segment_genre,genre,confidence,bpm,segment_style,style,track,key,energy,next_beat"
     )
     for row, reading in zip(rows, readings, strict=True):
         assert {key: type(reading[key])(text) if text else None for key, text in row.items()} == reading

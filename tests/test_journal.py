@@ -1,10 +1,9 @@
 import json
 import random
-import struct
 import subprocess
 import sys
 import time
-import zlib
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 from made_up import AWKWARD_TITLES, LEGEND, made_up
 
 from macroviz.errors import OutputError
+from macroviz.outputs import chunks
 from macroviz.outputs.journal import JournalWriter, is_journal, read_journal
 from macroviz.tracking.events import Event
 
@@ -32,10 +32,10 @@ def script(body):
     return [sys.executable, "-u", "-c", opening + body]
 
 
-def write_in_chunks(path, readings, chunks, monkeypatch):
+def write_in_chunks(path, readings, count, monkeypatch):
     monkeypatch.setattr("macroviz.outputs.journal.FLUSH_S", 0.001)
     with start(path) as writer:
-        for first, stop in pairwise(np.linspace(0, len(readings), chunks + 1).astype(int)):
+        for first, stop in pairwise(np.linspace(0, len(readings), count + 1).astype(int)):
             size = path.stat().st_size
             writer.write(readings[first:stop])
             while path.stat().st_size == size:
@@ -54,15 +54,72 @@ def test_a_journal_gives_back_what_was_written(tmp_path):
     assert found.readings.events == readings.events
 
 
-def test_format_1_keeps_its_layout(tmp_path):
-    """If this fails, the journals that people have would be misread: give the new layout a new version."""
+def test_columns_and_chunks_that_a_later_version_adds_are_skipped(tmp_path):
+    columns = [["mood", "<f4", [2]], ["state", "|i1"], ["time", "<f8"], ["since", "<f8"], ["level_db", "<f8"]]
+    header = LEGEND.to_json() | {"source": "later", "started_at": None, "columns": columns}
+    rows = np.array([((1, 2), 1, 3.0, 0.0, -20.5)], [tuple(column) for column in columns])
+    parts = [
+        chunks.pack_json(b"mvjH", header),
+        chunks.pack(b"mvjZ", b"\xff mvjR"),
+        chunks.pack(b"mvjR", rows.tobytes()),
+    ]
+    (tmp_path / "a.mvj").write_bytes(b"macroviz journal 2\n" + b"".join(parts))
+    found = read_journal(tmp_path / "a.mvj").readings
+    assert {name: value for name, value in found[0].items() if value} == {
+        "time": 3,
+        "state": "speech",
+        "level_db": -20.5,
+    }
+    assert not found.events
+
+
+def test_a_reader_takes_only_the_stretch_and_columns_that_it_asks_for(tmp_path, monkeypatch):
+    readings = made_up([("classical", 20), ("speech", 9), ("electronic", 30)])
+    write_in_chunks(tmp_path / "a.mvj", readings, 20, monkeypatch)
+    found = read_journal(tmp_path / "a.mvj", start_s=25, end_s=40, columns=["genre"]).readings
+    assert found.records.dtype.names == ("time", "genre")
+    np.testing.assert_allclose(found["time"], np.arange(250, 401) / 10)
+    np.testing.assert_array_equal(found["genre"], readings[220:371]["genre"])
+    assert [event.after for event in found.events] == ["electronic"]
+
+
+def test_a_journal_carries_extras(tmp_path):
     with start(tmp_path / "a.mvj") as writer:
-        writer.write(made_up([("electronic", 3)]))
-    data = (tmp_path / "a.mvj").read_bytes()
-    assert data.startswith(b"macroviz journal 1\nmvjH")
-    assert struct.unpack("<4sII", data[-73:-61]) == (b"mvjR", 61, zlib.crc32(data[-61:]))
-    row = struct.unpack("<2d10f5b", data[-61:])
-    assert (*row[:2], sum(row[6:9]), *row[9:]) == pytest.approx((3, 0, 1, 0.86, 0.11, 128, 0, 1, 1, 2, -1))
+        writer.write_extra("station", {"name": "Jazz é"})
+    assert writer.complete
+    assert read_journal(tmp_path / "a.mvj").extras == {"station": [{"name": "Jazz é"}]}
+
+
+@pytest.mark.parametrize(("started_at", "shift_s"), [(STARTED_AT + 100, 100), (STARTED_AT, 40), (None, 40)])
+def test_two_joined_journals_follow_each_other(tmp_path, started_at, shift_s):
+    readings = made_up([("classical", 20), ("electronic", 20)])
+    for name, clock in ("a", STARTED_AT), ("b", started_at):
+        with JournalWriter(tmp_path / name, LEGEND, source="", started_at=clock, on_trouble=pytest.fail) as writer:
+            writer.write(readings)
+    (tmp_path / "both").write_bytes((tmp_path / "a").read_bytes() + (tmp_path / "b").read_bytes())
+    found = read_journal(tmp_path / "both").readings
+    assert [section.start for section in found.sections()] == [0, 20, shift_s, shift_s + 20]
+    assert [event.began for event in found.events] == [20, shift_s + 20]
+
+
+def test_a_joined_journal_of_another_model_is_left_out_with_a_notice(tmp_path):
+    for name, legend in ("a", LEGEND), ("b", replace(LEGEND, genres=("x", "y", "z"))):
+        with JournalWriter(tmp_path / name, legend, source="", started_at=None, on_trouble=pytest.fail) as writer:
+            writer.write(made_up([(legend.genres[0], 12.9)], legend=legend))
+    (tmp_path / "both").write_bytes((tmp_path / "a").read_bytes() + (tmp_path / "b").read_bytes())
+    found = read_journal(tmp_path / "both").readings
+    assert len(found) == 100
+    assert "another model" in found.events[0].text
+
+
+@pytest.mark.parametrize("zeroed", [5, 700, 4096])
+def test_a_zeroed_tail_is_reported(tmp_path, monkeypatch, zeroed):
+    path = tmp_path / "a.mvj"
+    write_in_chunks(path, made_up([("electronic", 22.9)]), 20, monkeypatch)
+    path.write_bytes(path.read_bytes()[:-zeroed] + bytes(zeroed))
+    saved = read_journal(path).readings
+    assert 140 < len(saved) < 200
+    assert "damaged" in saved.events[0].text
 
 
 def test_an_hour_takes_under_5_mb(tmp_path, monkeypatch):
@@ -104,6 +161,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_chunks(tmp_path, monkeypatch):
         path.write_bytes(whole[:-lost])
         saved = read_journal(path).readings
         assert saved.records.tobytes() == readings[: len(saved)].records.tobytes()
+        assert not saved.events  # A journal that is being written ends like this too.
         assert len(saved) >= len(readings) - lost / readings.records.itemsize - 10
 
 
@@ -143,7 +201,7 @@ writer.write(readings[2000:]); writer.close()
     [
         (b"", "not a macroviz journal"),
         (json.dumps({"a": 1}).encode(), "not a macroviz journal"),
-        (b"macroviz journal 2\n", "newer"),
+        (b"macroviz journal 3\n", "newer"),
         (b"macroviz journal 1\nmvjH\xff", "damaged"),
     ],
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner, as_frames
 from macroviz.features.extractor import Extractor, all_features
 from macroviz.model.file import load_model
@@ -19,8 +20,9 @@ _SAMPLES_AT_ONCE = 1 << 19  # A huge block is taken in parts, so that no copy of
 class Analyzer:
     """Follows one unbroken stream. Its readings do not depend on how the stream is cut into blocks.
 
-    `model` is a model or its file. `start_s` is the time of the first sample. `tempo_range` is the lowest and highest
-    bpm to report. With `features`, the readings also hold the named features of each window.
+    `model` is a model or its file. `start_s` is the time of the first sample, and `first_track` the number of the
+    first track. `tempo_range` is the lowest and highest bpm to report. With `features`, the readings also hold the
+    named features of each window, and with `vectors`, its place in the space for "sounds like".
     """
 
     def __init__(
@@ -29,21 +31,29 @@ class Analyzer:
         *,
         model: Model | str | Path | None = None,
         start_s: float = 0.0,
+        first_track: int = 1,
         tempo_range: tuple[float, float] | None = None,
         features: bool = False,
+        vectors: bool = False,
     ) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self._conditioner = Conditioner(sample_rate)
         self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.
-        self._tracker = Tracker(self.model, start_s, tempo_range)
+        self._tracker = Tracker(self.model, start_s, tempo_range, first_track)
         needed = self.model.front_end.features
         self._names = list(dict.fromkeys([*needed, *all_features()])) if features else list(needed)
         self._extractor = Extractor(self._names)
         self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
-        self._nothing = self._table(Readings.empty(self.model.legend).records, (), np.empty((0, len(self._names))))
+        self._vectors = vectors
+        self._finished = False
+        no_vectors = self.model.score(np.zeros((1, len(needed)), np.float32)).signatures[:0]
+        no_records = Readings.empty(self.model.legend).records
+        self._nothing = self._table(no_records, (), np.empty((0, len(self._names))), no_vectors)
 
     def push(self, block: np.ndarray) -> Readings:
         """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
+        if self._finished:
+            raise AudioError("this stream has been finished; make a new Analyzer for more sound")
         frames = as_frames(block)
         step = _SAMPLES_AT_ONCE // frames.shape[1]
         parts = []
@@ -54,6 +64,9 @@ class Analyzer:
 
     def finish(self) -> Readings:
         """Ends the stream, and gives the reading, if any, that was waiting for the resampler's last samples."""
+        if self._finished:
+            return self._nothing
+        self._finished = True
         return self._joined(self._read(self._conditioner.finish()))
 
     def _read(self, samples: np.ndarray) -> list[Readings]:
@@ -61,11 +74,12 @@ class Analyzer:
         for windows in self._extractor.push(samples):
             scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
             records, events = self._tracker.track(windows, scores)
-            parts.append(self._table(records, tuple(events), windows.features))
+            parts.append(self._table(records, tuple(events), windows.features, scores.signatures))
         return parts
 
-    def _table(self, records: np.ndarray, events: tuple, features: np.ndarray) -> Readings:
-        return Readings(self.model.legend, records, events, {name: features[:, i] for name, i in self._shown.items()})
+    def _table(self, records: np.ndarray, events: tuple, features: np.ndarray, vectors: np.ndarray) -> Readings:
+        shown = {name: features[:, i] for name, i in self._shown.items()}
+        return Readings(self.model.legend, records, events, shown, vectors if self._vectors else None)
 
     def _joined(self, parts: list[Readings]) -> Readings:
         return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing

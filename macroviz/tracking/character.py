@@ -8,11 +8,13 @@ import numpy as np
 from macroviz.features.grid import STEP_S, WINDOW_S
 from macroviz.model.legend import title
 from macroviz.tracking.events import Event
+from macroviz.tracking.step import Step
 
 _SUSTAINED_S = 7.0
 _SETTLING_S = 8.0
 _MEMORY_S = 30.0
-_WAIT_S, _WAIT_IN_DOUBT_S = 2.0, 6.0
+_WAIT_S = 2.0
+_WAIT_IN_DOUBT_S = 6.0  # While a change of genre is building.
 _MOVE = 0.22  # Of one axis' weight.
 _WORDS = {"groovy": "groovier", "rough": "rougher"}
 
@@ -22,18 +24,22 @@ class Character:
 
     def __init__(self, axes: tuple[str, ...]) -> None:
         self._axes = axes
-        self._usual = np.zeros(len(axes))
+        self._forget()
+
+    def _forget(self) -> None:
+        self._usual = np.zeros(len(self._axes))
         self._heard_s = 0.0
         self._away: deque[tuple[float, np.ndarray]] = deque(maxlen=round(_SUSTAINED_S / STEP_S))
         self._waiting: Event | None = None
 
-    def step(self, time_s: float, weights: np.ndarray, *, genre_in_doubt: bool = False) -> Event | None:
-        """A move waits before it is told. If it turns out to be a change of genre, this object is dropped with it."""
-        self._waiting = move = self._find_move(time_s, weights) or self._waiting
-        if not move or time_s - move.time < (_WAIT_IN_DOUBT_S if genre_in_doubt else _WAIT_S):
-            return None
-        self._waiting = None
-        return replace(move, time=time_s)
+    def step(self, step: Step) -> None:
+        """A move waits before it is told, and is dropped if it turns out to be a change of genre."""
+        if step.genre_began_s is not None:
+            self._forget()
+        self._waiting = move = self._find_move(step.time_s, step.scores.weights[step.row]) or self._waiting
+        if move and step.time_s - move.time >= (_WAIT_IN_DOUBT_S if step.reading["heading"] >= 0 else _WAIT_S):
+            self._waiting = None
+            step.events.append(replace(move, time=step.time_s))
 
     def _find_move(self, time_s: float, weights: np.ndarray) -> Event | None:
         offsets = weights - self._usual

@@ -11,19 +11,22 @@ class Event:
     """`time` is when it was noticed, on the readings' clock.
 
     - transition: from the genre or state `before` to `after`; the change started at `began`.
+    - style: the same, from one style to another.
+    - track: the track with this `number` started at `began`.
     - character: a sustained move of the dot that started at `began`; `text` is "less groovy", "rougher"...
     - title: `text` is what a station or a queue says is playing.
     - marker: the user marked this moment.
     - status: news of the source. `status` is one word (`notice` when nothing changes) and `text` explains.
     """
 
-    type: Literal["transition", "character", "title", "marker", "status"]
+    type: Literal["transition", "style", "track", "character", "title", "marker", "status"]
     time: float
     began: float | None = None
     before: str | None = None
     after: str | None = None
     status: str | None = None
     text: str | None = None
+    number: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         values = {_KEYS.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}

@@ -2,40 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any, overload
 
 import numpy as np
 
-from macroviz.model.legend import STATES, Legend, hex_colors
+from macroviz.model.legend import Legend, hex_colors
+from macroviz.tracking.columns import BY_NAME, beside_axes, headings, record_type
 from macroviz.tracking.events import Event
-from macroviz.tracking.sections import Section, find_sections
+from macroviz.tracking.hindsight import Track, hindsight
+from macroviz.tracking.sections import Section
 
-_GENRE_FIELDS = ("segment_genre", "genre", "runner_up", "heading")
-_DECIMALS = {"time": 1, "level_db": 1, "confidence": 3, "bpm": 1}
+_FEATURE_DIGITS = 6
 _ROWS_AT_ONCE = 4096
-
-
-@cache
-def record_type(axes: int) -> np.dtype:
-    """One reading. Numbers are NaN when empty. Genres index the legend's, -1 when empty; `state` indexes STATES."""
-    return np.dtype(
-        [
-            ("time", "<f8"),
-            ("since", "<f8"),  # When the current section began.
-            ("level_db", "<f4"),
-            ("logliks", "<f4", (axes,)),
-            ("weights", "<f4", (axes,)),
-            ("confidence", "<f4"),
-            ("runner_up_confidence", "<f4"),
-            ("bpm", "<f4"),
-            ("state", "i1"),
-            ("segment_genre", "i1"),
-            ("genre", "i1"),
-            ("runner_up", "i1"),  # The likeliest genre other than `genre`.
-            ("heading", "i1"),  # The genre for which a transition is building.
-        ]
-    )
 
 
 class Reading(dict[str, Any]):
@@ -52,13 +30,15 @@ class Readings:
     """A reading every 0.1 s, with the events of the same stretch.
 
     `readings["groovy"]` is a column, in which empty numbers are NaN and empty names "". `readings[0]` is a row and
-    `readings[10:20]` a shorter table. `features` holds the named features of each window, when they were asked for.
+    `readings[10:20]` a shorter table. When they were asked for, `features` holds the named features of each window,
+    and `vectors` (rows, dimensions) places each window in a space where near means "sounds like".
     """
 
     legend: Legend
     records: np.ndarray
     events: tuple[Event, ...] = ()
     features: dict[str, np.ndarray] = field(default_factory=dict)
+    vectors: np.ndarray | None = None
 
     @classmethod
     def empty(cls, legend: Legend, events: Sequence[Event] = ()) -> "Readings":
@@ -70,17 +50,27 @@ class Readings:
         filled = [part for part in parts if len(part)] or parts[:1]
         records = np.concatenate([part.records for part in filled], dtype=parts[0].records.dtype)
         features = {name: np.concatenate([part.features[name] for part in filled]) for name in filled[0].features}
-        return cls(parts[0].legend, records, tuple(event for part in parts for event in part.events), features)
+        vectors = [part.vectors for part in filled if part.vectors is not None]
+        events = tuple(event for part in parts for event in part.events)
+        whole = len(vectors) == len(filled)
+        return cls(parts[0].legend, records, events, features, np.concatenate(vectors) if whole else None)
 
     @property
     def columns(self) -> list[str]:
         """The names in a row, in CSV order."""
-        axes = self.legend.axes
-        scores = [*(f"loglik_{axis}" for axis in axes), *axes, "color"]
-        return ["time", "state", "level_db", *scores, "segment_genre", "genre", "confidence", "bpm", *self.features]
+        return [*(name for name, (column, _) in headings(self.legend.axes).items() if column.exported), *self.features]
+
+    def name_of(self, column: str) -> str:
+        """What one of the engine's columns is called here: `energy_`, if an axis is called `energy`."""
+        return beside_axes(column, self.legend.axes)
 
     def sections(self) -> list[Section]:
-        return find_sections(self.records, self.legend)
+        """Stretches of one state, genre and style, settled in hindsight."""
+        return hindsight(self).sections
+
+    def tracks(self) -> list[Track]:
+        """The pieces of music, settled in hindsight."""
+        return hindsight(self).tracks
 
     def __len__(self) -> int:
         return len(self.records)
@@ -104,7 +94,8 @@ class Readings:
         first, last = records["time"][[0, -1]] if len(records) else (1, 0)
         events = tuple(event for event in self.events if first <= event.time <= last)
         features = {name: values[key] for name, values in self.features.items()}
-        return replace(self, records=records, events=events, features=features)
+        vectors = None if self.vectors is None else self.vectors[key]
+        return replace(self, records=records, events=events, features=features, vectors=vectors)
 
     def __iter__(self) -> Iterator[Reading]:
         names = self.columns
@@ -115,28 +106,24 @@ class Readings:
 
     def decimals(self, name: str) -> int:
         """How finely a column of numbers is exported."""
-        return _DECIMALS.get(name, 6 if name in self.features else 5)
+        return _FEATURE_DIGITS if name in self.features else headings(self.legend.axes)[name][0].digits
 
     def values(self, name: str) -> list[Any]:
         """A column as plain Python values, rounded as they are exported, with None where it is empty."""
         column = self._column(name)
         if column.dtype.kind == "U":
             return [text or None for text in column.tolist()]
-        rounded = column.astype(float).round(self.decimals(name))
-        return [value if value == value else None for value in rounded.tolist()]
+        decimals = self.decimals(name)
+        rounded = column.astype(float).round(decimals).tolist()
+        return [None if value != value else value if decimals else int(value) for value in rounded]
 
     def _column(self, name: str) -> np.ndarray:
-        axes, records = self.legend.axes, self.records
-        if name in axes:
-            return records["weights"][:, axes.index(name)]
-        if name.startswith("loglik_") and name.removeprefix("loglik_") in axes:
-            return records["logliks"][:, axes.index(name.removeprefix("loglik_"))]
-        if name == "color":
-            return np.array(hex_colors(records["weights"]), "U7")
-        if name == "state":
-            return np.array(STATES)[records[name]]
-        if name in _GENRE_FIELDS:
-            return np.array([*self.legend.genres, ""])[records[name]]
-        if name in (records.dtype.names or ()):
-            return records[name]
-        return self.features[name]
+        if name in self.features:
+            return self.features[name]
+        column, axis = headings(self.legend.axes).get(name) or (BY_NAME[name], None)
+        if column.name == "color":
+            return np.array(hex_colors(self.records["weights"]), "U7")
+        stored = self.records[column.name]
+        if column.names:
+            return np.array([*column.names(self.legend), ""])[stored]
+        return stored if axis is None else stored[:, axis]

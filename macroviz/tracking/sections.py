@@ -20,6 +20,7 @@ class Section:
     color: str
     bpm: float | None
     weights: tuple[float, ...]
+    style: str = ""
 
     @property
     def label(self) -> str:

@@ -1,101 +1,136 @@
-"""Joins the steady state, genre, tempo and character, and tells of their changes."""
+"""Runs the trackers over scored windows, and gathers their columns and events."""
 
 import math
 
 import numpy as np
 
 from macroviz.features.extractor import Windows
-from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW, WINDOW_S
-from macroviz.model.legend import MUSIC, NOISE, STATES
+from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW
+from macroviz.model.legend import MUSIC, NOISE
 from macroviz.model.scorer import Model, Scores
 from macroviz.tracking.character import Character
+from macroviz.tracking.columns import COLUMNS, empty_records, record_type
 from macroviz.tracking.events import Event
 from macroviz.tracking.gate import Gate, is_steady_sound
-from macroviz.tracking.readings import record_type
 from macroviz.tracking.steady_genre import SteadyGenre
+from macroviz.tracking.step import ColumnTracker, Step
 from macroviz.tracking.tempo import Tempo
+from macroviz.tracking.track_number import TrackNumber
+from macroviz.tracking.transitions import Transitions
 
 _LEAST_DB = -120.0
-_NAN = math.nan
-_SHORTEST_SECTION_S = 0.5
-_INTERRUPTION_S = 20.0
+_INTERRUPTION_S = 20.0  # Music that noise interrupted for less than this is most likely still the same.
+_NO_READING = {column.name: column.empty for column in COLUMNS if column.type and not column.shape(axes=2)}
+_READING_TYPE = np.dtype([(column.name, column.type) for column in COLUMNS if column.name in _NO_READING])
 
 
 class Tracker:
     """Fed the windows of one unbroken stretch of sound, in order."""
 
-    def __init__(self, model: Model, start_s: float, tempo_range: tuple[float, float] | None) -> None:
-        self._model, self._tempo_range = model, tempo_range
+    def __init__(
+        self, model: Model, start_s: float, tempo_range: tuple[float, float] | None, first_track: int = 1
+    ) -> None:
+        self._model = model
+        self._tempo_range = tempo_range
         self._hop = round(start_s / HOP_S) + HOPS_PER_WINDOW
-        self._since = self._start_s = round(start_s, 1)
         self._gate = Gate()
         self._state: int | None = None
-        self._label = ""  # The last genre or state announced.
+        self._transitions = Transitions(model.legend, start_s)
+        self._track_number = TrackNumber(first_track)
         self._events: list[Event] = []
         self._start_music()
+
+    def _start_music(self) -> None:
+        model = self._model
+        # In the order in which they run: every STEP_S while the sound is steady, and then on every reading.
+        self._each_step: list[ColumnTracker] = [
+            _GenreColumns(model),
+            self._track_number,
+            _TempoColumn(self._tempo_range),
+            Character(model.legend.axes),
+        ]
+        self._each_reading: list[ColumnTracker] = []
+        self._track_number.start_music(self._transitions.since)
+        self._reading = dict(_NO_READING)
+        self._stepped_s = -math.inf
+
+    def _window_columns(self, windows: Windows, scores: Scores) -> dict[str, np.ndarray]:
+        """The columns that need no memory, for all the windows at once. A column wider than one value belongs here."""
+        return {"logliks": scores.logliks, "weights": scores.weights, "segment_genre": scores.genres.argmax(axis=1)}
 
     def track(self, windows: Windows, scores: Scores) -> tuple[np.ndarray, list[Event]]:
         """A record for each window, and the events among them."""
         levels = np.maximum(10 * np.log10(windows.hop_powers.sum(axis=1) / HOPS_PER_WINDOW), _LEAST_DB).tolist()
-        steady, odds = is_steady_sound(windows.hop_powers).tolist(), scores.gate.tolist()
-        logliks, weights, genres = scores.logliks.tolist(), scores.weights.tolist(), scores.genres.argmax(1).tolist()
-        blank = [_NAN] * len(logliks[0])
+        steady = is_steady_sound(windows.hop_powers).tolist()
+        odds = scores.gate.tolist()
         rows = []
-        for i, level in enumerate(levels):
+        for row, level_db in enumerate(levels):
             time_s = round(self._hop * HOP_S, 1)
-            if (state := self._gate.step(time_s, level, steady[i], odds[i])) != self._state:
+            if (state := self._gate.step(time_s, level_db, steady[row], odds[row])) != self._state:
                 self._enter(state, time_s)
+            reading = self._reading if state == MUSIC else dict(_NO_READING)
             if state == MUSIC:
-                if steady[i] and (self._hop % HOPS_PER_STEP == 0 or self._stepped_s < 0):
-                    self._step(time_s, windows, scores, i)
-                genre = self._genre
-                numbers = logliks[i], weights[i], genre.confidence, genre.runner_up_confidence, self._tempo.bpm
-                names = genres[i], genre.genre, genre.runner_up, genre.heading
-            else:
-                numbers, names = (blank, blank, _NAN, _NAN, _NAN), (-1, -1, -1, -1)
-            rows.append((time_s, self._since, level, *numbers, state, *names))
+                self._follow_music(Step(time_s, windows, scores, row, reading, self._events), steady[row])
+            reading.update(time=time_s, since=self._transitions.since, state=state, level_db=level_db)
+            rows.append(tuple(reading.values()))
             self._hop += 1
-        events, self._events = self._events, []
-        return np.array(rows, record_type(len(blank))), events
 
-    def _start_music(self) -> None:
-        self._genre = SteadyGenre(len(self._model.legend.genres), self._model.steady_calibration)
-        self._tempo = Tempo(self._tempo_range)
-        self._character = Character(self._model.legend.axes)
-        self._stepped_s = -math.inf
+        records = empty_records(len(rows), record_type(len(self._model.legend.axes)))
+        records[list(_NO_READING)] = np.array(rows, _READING_TYPE)
+        music = records["state"] == MUSIC
+        for name, values in self._window_columns(windows, scores).items():
+            records[name][music] = values[music]
+        events, self._events = self._events, []
+        return records, events
 
     def _enter(self, state: int, time_s: float) -> None:
-        # Music that a short noise interrupted is most likely still the same.
         goes_on = self._state == NOISE and time_s - self._stepped_s < _INTERRUPTION_S
         if self._state is not None:
-            self._begin_section(self._gate.began)
+            self._transitions.begin_section(self._gate.began)
         self._state = state
         if state != MUSIC:
-            self._announce(STATES[state], time_s)
+            self._events += self._transitions.announce(time_s, state)
         elif not goes_on:
             self._start_music()  # The transition is announced once the genre is known.
 
-    def _step(self, time_s: float, windows: Windows, scores: Scores, row: int) -> None:
+    def _follow_music(self, step: Step, steady: bool) -> None:
+        if steady and (self._hop % HOPS_PER_STEP == 0 or self._stepped_s < 0):
+            self._stepped_s = step.time_s
+            noticed_from = len(self._events)
+            for tracker in self._each_step:
+                tracker.step(step)
+            if step.genre_began_s is not None:
+                self._transitions.begin_section(step.genre_began_s)
+            transition = self._transitions.announce(step.time_s, MUSIC, step.reading["genre"])
+            self._events[noticed_from:noticed_from] = transition
+        for tracker in self._each_reading:
+            tracker.step(step)
+
+
+class _GenreColumns:
+    def __init__(self, model: Model) -> None:
+        self._genre = SteadyGenre(len(model.legend.genres), model.steady_calibration)
+        self._started = False
+
+    def step(self, step: Step) -> None:
+        genre, scores, row = self._genre, step.scores, step.row
         # While the gate makes up its mind, talk would pass for hip-hop.
-        is_music = scores.gate[row].argmax() == MUSIC or self._stepped_s < 0
-        self._stepped_s, genre = time_s, self._genre
-        if is_music and genre.step(time_s, scores.genres[row], scores.signatures[row], windows.periodicity[row]):
-            self._begin_section(genre.began)
-            self._tempo, self._character = Tempo(self._tempo_range), Character(self._model.legend.axes)
-        if genre.genre >= 0:
-            self._announce(self._model.legend.genres[genre.genre], time_s)
-        elif self._label in STATES and time_s - self._since > 4 * WINDOW_S:
-            self._announce(STATES[MUSIC], time_s)
-        self._tempo.step(time_s, windows.onsets[row], float(windows.pace[row]))
-        if event := self._character.step(time_s, scores.weights[row], genre_in_doubt=genre.heading >= 0):
-            self._events.append(event)
+        if self._started and scores.gate[row].argmax() != MUSIC:
+            return
+        self._started = True
+        if genre.step(step.time_s, scores.genres[row], scores.signatures[row], step.windows.periodicity[row]):
+            step.genre_began_s = genre.began
+        for name in "genre", "confidence", "runner_up", "runner_up_confidence", "heading":
+            step.reading[name] = getattr(genre, name)
 
-    def _begin_section(self, began: float) -> None:
-        self._since = round(max(began, self._since + _SHORTEST_SECTION_S), 1)
 
-    def _announce(self, label: str, time_s: float) -> None:
-        """The first section has no transition, however late or often it is named."""
-        named_late = self._label == STATES[MUSIC] and label not in STATES
-        if self._since > self._start_s and self._label and label != self._label and not named_late:
-            self._events.append(Event("transition", time_s, min(self._since, time_s), self._label, label))
-        self._label = label
+class _TempoColumn:
+    def __init__(self, tempo_range: tuple[float, float] | None) -> None:
+        self._range = tempo_range
+        self._tempo = Tempo(tempo_range)
+
+    def step(self, step: Step) -> None:
+        if step.genre_began_s is not None:
+            self._tempo = Tempo(self._range)
+        self._tempo.step(step.time_s, step.windows.onsets[step.row], float(step.windows.pace[step.row]))
+        step.reading["bpm"] = self._tempo.bpm
