@@ -86,7 +86,7 @@ def test_a_reader_takes_only_the_stretch_and_columns_that_it_asks_for(tmp_path, 
 def test_a_journal_carries_extras(tmp_path):
     with start(tmp_path / "a.mvj") as writer:
         writer.write_extra("station", {"name": "Jazz é"})
-    assert writer.complete
+    assert writer.saved
     assert read_journal(tmp_path / "a.mvj").extras == {"station": [{"name": "Jazz é"}]}
 
 

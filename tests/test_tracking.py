@@ -1,6 +1,7 @@
 """The steady state, genre and character."""
 
 import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import macroviz
 from macroviz.features.rhythm import LAGS, ROWS
 from macroviz.tracking.character import Character
 from macroviz.tracking.steady_genre import SteadyGenre
+from macroviz.tracking.step import Step
 
 RATE = 16_000
 TALK = (
@@ -48,7 +50,7 @@ def talk(tmp_path_factory):
 def test_the_demo_has_three_sections_and_each_leans_to_its_corner(demo):
     readings = macroviz.analyze(demo)
     assert labels(readings) == ["classical", "electronic", "metal_punk"]
-    assert len(readings.events) == 2
+    assert [event.type for event in readings.events] == ["transition", "track"] * 2
     assert [np.argmax(section.weights) for section in readings.sections()] == [1, 0, 2]
     for event, section, fade_s in zip(transitions(readings), readings.sections()[1:], (19, 37), strict=True):
         assert event.began == section.start == pytest.approx(fade_s, abs=3)
@@ -146,7 +148,10 @@ def moves(*stretches):
     character = Character(("groovy", "classical", "rough"))
     weights = np.concatenate([np.tile(weights, (2 * seconds, 1)) for seconds, weights in stretches])
     weights += np.random.default_rng(0).normal(0, 0.02, weights.shape)
-    return [event for step, row in enumerate(weights) if (event := character.step(step / 2, row))]
+    events = []
+    for row in range(len(weights)):
+        character.step(Step(row / 2, None, SimpleNamespace(weights=weights), row, {"heading": -1}, events))
+    return events
 
 
 def test_a_sustained_move_is_a_change_of_character_and_a_fill_is_not():

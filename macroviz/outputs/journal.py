@@ -27,7 +27,7 @@ class JournalWriter:
     """Saves to a new file from a thread of its own, so that a slow or full disk never holds up tracking.
 
     What cannot be written is kept and tried again. `on_trouble` is told, on that thread, once for each outage.
-    After `close`, `complete` says whether everything reached the disk.
+    After `close`, `saved` says whether everything reached the disk.
     """
 
     def __init__(
@@ -40,6 +40,7 @@ class JournalWriter:
             raise OutputError(f"{path}: cannot start a journal there: {error.strerror}") from error
         self.path = path
         self._on_trouble = on_trouble
+        self.saved = False
         self._failing = False
         self._waiting: deque[Readings] = deque()
         self._extras: deque[bytes] = deque()
@@ -58,10 +59,6 @@ class JournalWriter:
         """Saves anything that JSON can hold, for `Recording.extras[kind]`."""
         self._extras.append(chunks.pack_json(chunks.EXTRA, {"kind": kind, "value": value}))
 
-    @property
-    def complete(self) -> bool:
-        return not self._failing
-
     def close(self) -> None:
         self._closing.set()
         self._thread.join()
@@ -77,6 +74,7 @@ class JournalWriter:
             while not self._closing.wait(FLUSH_S):
                 self._flush()
             self._flush()
+        self.saved = not self._failing
 
     def _flush(self) -> None:
         parts = [self._waiting.popleft() for _ in range(len(self._waiting))]

@@ -12,9 +12,8 @@ from operator import attrgetter
 import numpy as np
 
 from macroviz.model.legend import STATES, Legend
+from macroviz.tracking.key_names import KEYS
 
-NOTES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
-KEYS = tuple(f"{note} {mode}" for mode in ("major", "minor") for note in NOTES)
 NO_NAME = -1
 _GENRES = attrgetter("genres")
 _STYLES = attrgetter("styles")
@@ -84,7 +83,7 @@ def empty_records(rows: int, record: np.dtype) -> np.ndarray:
 
 
 def beside_axes(name: str, axes: Sequence[str]) -> str:
-    """What a column is called in a table. Users name axes freely: an axis keeps its name, and the column gains a `_`."""
+    """What a column is called in a table: an axis of the same name keeps it, and the column gains a `_`."""
     while name in axes:
         name += "_"
     return name

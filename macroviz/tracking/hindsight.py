@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from macroviz.model.legend import hex_colors
-from macroviz.tracking.columns import KEYS
+from macroviz.tracking.key_names import KEYS
 from macroviz.tracking.sections import Section, find_sections
 
 if TYPE_CHECKING:
