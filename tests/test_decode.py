@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sounds import ffmpeg, save, sweep, sweep_time_s, tone
 
-from macroviz.audio.files.decode import AudioFile, find_audio
+from macroviz.audio.files.decode import AudioFile
 from macroviz.errors import AudioError
 
 FORMS = {
@@ -202,11 +202,3 @@ def test_a_text_file_cannot_make_another_file_be_read(tmp_path, text):
     (tmp_path / "song.mp3").write_text(text)
     with pytest.raises(AudioError, match="not audio"):
         read(tmp_path / "song.mp3")
-
-
-def test_a_folder_gives_its_audio_and_nothing_else(tmp_path):
-    wanted = ["B.MP3", "a/deep/x.flac", "a/y.m4a"]
-    for name in [*wanted, "cover.jpg", "list.m3u", "a/._y.m4a", ".trash/z.mp3", "__MACOSX/q.mp3", "a/notes.txt"]:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    assert find_audio(tmp_path) == [tmp_path / name for name in wanted]

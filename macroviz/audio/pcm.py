@@ -8,20 +8,16 @@ import numpy as np
 import soxr
 from av.container import InputContainer
 
+from macroviz.audio.files.formats import FORMATS
 from macroviz.audio.ring import Block
 from macroviz.audio.text import as_title
 from macroviz.errors import AudioError
+from macroviz.limits import check_format
 
-MIN_RATE, MAX_RATE, MAX_CHANNELS = 4000, 768_000, 64
 FULL_BAND_RATE = 16_000
 NARROW_BAND = "sampled at {} Hz, so the treble is missing and readings are less sure"
 LOUDEST = 32.0  # 30 dB over full scale: above any float recording, and far below what a corrupt packet decodes to.
 
-# Only demuxers that read nothing but their own bytes: others let a text file name further files and addresses.
-FORMATS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,"
-    "ogg,rm,tak,tta,voc,w64,wav,wv"
-)
 # av 19 keeps the bytes of a tag that is not UTF-8. av 18 raises unless it is told to.
 _KEEP_TAG_BYTES = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
@@ -29,7 +25,7 @@ _KEEP_TAG_BYTES = {"metadata_errors": "surrogateescape"} if av.__version__.start
 def open_container(source: Any, *, options: dict[str, str], **keywords: Any) -> InputContainer:
     """`av.open` for a path or a file object, limited to FORMATS unless `options` say otherwise."""
     keywords |= _KEEP_TAG_BYTES
-    return av.open(source, "r", container_options={"format_whitelist": FORMATS} | options, **keywords)
+    return av.open(source, "r", container_options={"format_whitelist": ",".join(FORMATS)} | options, **keywords)
 
 
 def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
@@ -40,13 +36,6 @@ def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
     check_format(name, stream.codec_context.sample_rate, stream.codec_context.channels)
     stream.codec_context.thread_count = 1
     return stream
-
-
-def check_format(name: str, sample_rate: int, channels: int) -> None:
-    if not MIN_RATE <= sample_rate <= MAX_RATE:
-        raise AudioError(f"{name}: its rate of {sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
-    if not 1 <= channels <= MAX_CHANNELS:
-        raise AudioError(f"{name}: has {channels} channels, and the limit is {MAX_CHANNELS}")
 
 
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:

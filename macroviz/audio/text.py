@@ -18,4 +18,8 @@ def as_text(data: bytes) -> str:
 
 def as_title(data: bytes) -> str:
     """A tag, a song's title or a station's name, as one short line."""
-    return " ".join(one_line(as_text(data)).split())[:MAX_TITLE_CHARACTERS]
+    return tidy_title(as_text(data))
+
+
+def tidy_title(text: str) -> str:
+    return " ".join(one_line(text).split())[:MAX_TITLE_CHARACTERS]

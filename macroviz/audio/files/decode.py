@@ -1,6 +1,5 @@
 """Reading audio files, whole or damaged."""
 
-import os
 import stat
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -13,6 +12,8 @@ import av
 from av.container import InputContainer
 
 from macroviz.audio.files.bulk import read_while_clean
+from macroviz.audio.files.folders import find_audio  # noqa: F401
+from macroviz.audio.files.formats import AUDIO_SUFFIXES  # noqa: F401
 from macroviz.audio.files.salvage import MAX_FILL_S, find_bytes, in_time, salvaged_frames
 from macroviz.audio.pcm import (
     FULL_BAND_RATE,
@@ -25,11 +26,6 @@ from macroviz.audio.pcm import (
 from macroviz.audio.ring import Block
 from macroviz.errors import AudioError
 
-AUDIO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "3gp aac ac3 aif aifc aiff alac amr ape au avi caf dff dsf flac flv m4a m4b m4v mka mkv mov mp2 mp3 "  # noqa: SIM905
-    "mp4 mpc mpeg mpg oga ogg ogv opus tta w64 wav wave webm wma wmv wv".split()
-)
 _OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
 
 _BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
@@ -37,15 +33,6 @@ _PREROLL_S = 0.5  # Decoders need some packets before their output is right.
 _MAX_READ_ERRORS = 100
 _EXACT_SEEKING = ("aac", "aiff", "flac", "mov", "mp3", "wav")
 _UNTIMED = ("aac", "mp3")  # Bare frames: FFmpeg counts them to tell the time, and guesses the duration.
-
-
-def find_audio(folder: Path) -> list[Path]:
-    """The audio files in and below `folder`, sorted, without hidden files and folders."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in AUDIO_SUFFIXES)
 
 
 class AudioFile:

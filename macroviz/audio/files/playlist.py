@@ -1,98 +1,118 @@
-"""M3U and PLS playlists, and the queue that files, folders and saved playlists make."""
+"""Playlists, and the queue that files, folders and saved playlists make."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from unicodedata import normalize
-from urllib.parse import unquote
 
-from macroviz.audio.sources import is_url
+from macroviz.audio.files import cue
+from macroviz.audio.files.entries import MAX_BYTES, Locator, as_item, list_text, read_list
+from macroviz.audio.files.folders import Tell, find_audio
+from macroviz.audio.files.playlist_formats import is_xml, is_xml_playlist, line_tracks, xml_tracks
 from macroviz.audio.text import as_text
 from macroviz.errors import AudioError
 
-SUFFIXES = (".m3u", ".m3u8", ".pls")
-MAX_BYTES = 16 << 20
+SUFFIXES = (".m3u", ".m3u8", ".pls", ".xspf", ".asx", ".wax", ".wpl", cue.SUFFIX)
 MAX_ENTRIES = 100_000
 MAX_DEPTH = 5
 
-_PLS_ENTRY = re.compile(r"file(\d{0,9})\s*=\s*(.+)", re.IGNORECASE)
+Item = Path | str  # A file, or an address.
+
+
+def is_web_page(data: bytes) -> bool:
+    """Whether text, or its first kilobytes, is markup or JSON and no playlist."""
+    text = as_text(data[:MAX_BYTES]).lstrip("\ufeff \t\r\n")
+    return text.startswith(("<", "{")) and not is_xml_playlist(text)
 
 
 def parse(data: bytes, name: str) -> list[str]:
-    """The entries of an M3U or PLS playlist, as written and in order."""
-    if len(data) > MAX_BYTES:
-        raise AudioError(f"{name}: the playlist is larger than the limit of {MAX_BYTES >> 20} MB")
-    text = as_text(data).rstrip("\0\x1a")
-    if "\0" in text:
-        raise AudioError(f"{name}: is not a playlist")
-    lines = [line for line in map(str.strip, re.split("[\r\n\ufeff]", text)) if line and not line.startswith("#")]
-    numbered = [match for match in map(_PLS_ENTRY.fullmatch, lines) if match]
-    if numbered or any(line.lower() == "[playlist]" for line in lines):
-        lines = [match[2] for match in sorted(numbered, key=lambda match: int(match[1] or 0))]
-    if not lines:
-        raise AudioError(f"{name}: the playlist is empty")
-    if len(lines) > MAX_ENTRIES:
-        raise AudioError(f"{name}: the playlist has more than the limit of {MAX_ENTRIES:,} entries")
-    return [line[1:-1] if len(line) > 2 and line[0] == line[-1] == '"' else line for line in lines]
+    """The entries of an M3U, PLS, XSPF, ASX or WPL playlist, as written and in order. The content tells which."""
+    return [place for places in _tracks(data, name, lambda entry: False) for place in places]
 
 
-def expand(paths: Iterable[Path | str]) -> list[Path | str]:
+def expand(paths: Iterable[Item], left_out: Tell = lambda line: None) -> list[Item]:
     """Files, folders, saved playlists and URLs as one queue of files (Path) and URLs (str).
 
-    A missing file stays in the queue, so that whoever opens it can say so and go on to the next.
+    A missing file stays in the queue, so that whoever opens it can say so and go on to the next. `left_out` is given
+    a line for each folder, playlist or piece of music that adds nothing. If nothing is left, the first is raised.
     """
-    return [item for path in paths for item in _expand(_as_item(path), 0, count(1), {})]
+    problems: dict[str, None] = {}
+    queue: list[Item] = []
+    for item in map(as_item, paths):
+        expansion = _Expansion(problems.setdefault)
+        try:
+            queue += list(expansion.items(item, ()))
+        except AudioError as error:
+            problems[str(error)] = None
+    lines = list(problems)
+    for line in lines if queue else lines[1:]:
+        left_out(line)
+    if lines and not queue:
+        raise AudioError(lines[0])
+    return queue
 
 
-def _as_item(given: Path | str) -> Path | str:
-    if isinstance(given, str) and given.lower().startswith("file:/"):
-        from urllib.request import url2pathname  # Slow to import.
-
-        host, _, path = given[5:].removeprefix("//").partition("/")
-        return Path(url2pathname(f"/{path}" if host in ("", "localhost") else f"//{host}/{path}"))
-    return given if isinstance(given, str) and is_url(given) else Path(given)
-
-
-def _expand(
-    item: Path | str, depth: int, seen: Iterator[int], read: dict[Path, list[Path | str]]
-) -> Iterator[Path | str]:
-    """`seen` and `read` keep playlists that name each other many times over from taking long."""
-    if depth and next(seen) > MAX_ENTRIES:
-        raise AudioError(f"{next(iter(read))}: the playlist has more than the limit of {MAX_ENTRIES:,} entries")
-    if isinstance(item, Path) and os.path.isdir(item):  # noqa: PTH112 (Path raises on a name that is too long)
-        from macroviz.audio.files.decode import find_audio  # FFmpeg stays off the way to the window.
-
-        if not (found := find_audio(item)):
-            raise AudioError(f"{item}: the folder has no audio files")
-        for path in found:
-            yield from _expand(path, depth, seen, read)
-    elif isinstance(item, Path) and item.suffix.lower() in SUFFIXES and os.path.isfile(item):  # noqa: PTH113
-        if depth >= MAX_DEPTH:
-            raise AudioError(f"{item}: playlists are nested more than {MAX_DEPTH} deep, or one names itself")
-        if item not in read:
-            read[item] = [_locate(entry, item.parent) for entry in parse(_read(item), str(item))]
-        for entry in read[item]:
-            yield from _expand(entry, depth + 1, seen, read)
-    else:
-        yield item
+def _tracks(data: bytes, name: str, exists: Callable[[str], bool]) -> list[list[str]]:
+    text = list_text(data, name)
+    if is_xml(text) and not is_xml_playlist(text):
+        raise AudioError(f"{name}: is not a playlist")
+    tracks = xml_tracks(text) if is_xml(text) else line_tracks(text, exists)
+    if not tracks:
+        raise AudioError(f"{name}: the playlist is empty")
+    if sum(map(len, tracks)) > MAX_ENTRIES:
+        raise _too_long(name)
+    return tracks
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise AudioError(f"{path}: cannot be read: {error.strerror}") from error
+def _too_long(name: Item) -> AudioError:
+    return AudioError(f"{name}: the playlist has more than the limit of {MAX_ENTRIES:,} entries")
 
 
-def _locate(entry: str, folder: Path) -> Path | str:
-    """Windows players write backslashes, VLC writes percent escapes, and macOS splits accents from their letters."""
-    item = _as_item(entry)
-    if isinstance(item, str):
-        return item
-    written = str(item).replace("\\", "/")
-    spellings = str(item), written, unquote(written), normalize("NFC", written), normalize("NFD", written)
-    paths = [folder / os.fsdecode(name.encode()) for name in spellings]  # Even where the locale is not UTF-8.
-    return next(filter(os.path.exists, paths), paths[1])
+class _Expansion:
+    """Of one path. It counts entries and reads each list once, so lists that name each other cannot take long."""
+
+    def __init__(self, left_out: Tell) -> None:
+        self._left_out = left_out
+        self._entries = 0
+        self._contents: dict[Path, list[Item]] = {}
+
+    def items(self, item: Item, within: tuple[Path, ...]) -> Iterator[Item]:
+        """`within` holds the playlists that led here, outermost first."""
+        self._entries += bool(within)
+        if self._entries > MAX_ENTRIES:
+            raise _too_long(within[0])
+        # Not Path's own tests, which raise on a name that is too long.
+        if isinstance(item, Path) and os.path.isdir(item):  # noqa: PTH112
+            for path in self._read(item, self._folder):
+                yield from self.items(path, within)
+        elif isinstance(item, Path) and item.suffix.lower() in SUFFIXES and os.path.isfile(item):  # noqa: PTH113
+            if len(within) >= MAX_DEPTH or any(map(item.samefile, within)):
+                self._left_out(f"{item}: playlists are nested more than {MAX_DEPTH} deep, or one names itself")
+                return
+            for entry in self._read(item, _saved_entries):
+                yield from self.items(entry, (*within, item))
+        else:
+            yield item
+
+    def _read(self, path: Path, reader: Callable[[Path], list[Item]]) -> list[Item]:
+        if path not in self._contents:
+            self._contents[path] = []
+            try:
+                self._contents[path] = reader(path)
+            except AudioError as error:
+                self._left_out(str(error))
+        return self._contents[path]
+
+    def _folder(self, path: Path) -> list[Item]:
+        if not (found := find_audio(path, self._left_out)):
+            raise AudioError(f"{path}: the folder has no audio files")
+        return list(found)
+
+
+def _saved_entries(path: Path) -> list[Item]:
+    if path.suffix.lower() == cue.SUFFIX:
+        return list(cue.read_cue(path).files)
+    locator = Locator(path.parent)
+    return [
+        locator.locate(next(filter(locator.exists, places[:-1]), places[-1]))
+        for places in _tracks(read_list(path), str(path), locator.exists)
+    ]

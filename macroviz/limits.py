@@ -1,0 +1,15 @@
+"""The sound that is accepted, from files, devices, stations and arrays alike."""
+
+from macroviz.errors import AudioError
+
+MIN_RATE_HZ = 4_000
+MAX_RATE_HZ = 768_000
+MAX_CHANNELS = 64
+
+
+def check_format(name: str, sample_rate: float, channels: int) -> None:
+    """Raises an AudioError about `name` unless its rate in Hz and its channel count are within the limits."""
+    if not MIN_RATE_HZ <= sample_rate <= MAX_RATE_HZ:
+        raise AudioError(f"{name}: its sample rate of {sample_rate} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz")
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise AudioError(f"{name}: has {channels} channels, and the limit is {MAX_CHANNELS}")
