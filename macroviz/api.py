@@ -1,18 +1,23 @@
 """Whole files and arrays in one call."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from macroviz.arguments import check_jobs, is_path
 from macroviz.audio.files.decode import AudioFile
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.grid import HOP, RATE, WINDOW_S
+from macroviz.features.samples import Depth, as_floats, as_frames, is_wide_integer
 from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
@@ -23,35 +28,52 @@ _BLOCKS_AHEAD = 3
 
 
 def analyze(
-    source: str | os.PathLike[str] | np.ndarray,
+    source: str | os.PathLike[str] | ArrayLike,
     *,
     sample_rate: float | None = None,
     model: Model | str | Path | None = None,
     tempo_range: tuple[float, float] | None = None,
     features: bool = False,
+    vectors: bool = False,
     jobs: int | None = None,
 ) -> Readings:
     """The readings of an audio file, or of samples (frames,) or (frames, channels) at `sample_rate`.
 
     A file is decoded on a second thread unless `jobs` is 1. The other options are those of `Analyzer`.
     """
-    if isinstance(source, str | os.PathLike):
+    check_jobs(jobs)
+    new_analyzer = partial(Analyzer, model=model, tempo_range=tempo_range, features=features, vectors=vectors)
+    if is_path(source):
         name = os.fspath(source)
         with AudioFile(name) as file:
-            analyzer = Analyzer(RATE, model=model, tempo_range=tempo_range, features=features)
+            analyzer = new_analyzer(RATE)
             with closing(_mono(file) if jobs == 1 else _ahead(_mono(file))) as blocks:
                 parts = [analyzer.push(block) for block in blocks]
         notices = [Event("status", 0.0, status="notice", text=f"{name}: {notice}") for notice in file.notices]
-    elif sample_rate is None:
-        raise AudioError("samples need their rate, as in analyze(samples, sample_rate=44100)")
+    elif isinstance(source, bytes | bytearray | os.PathLike | io.IOBase | None):
+        raise AudioError(f"the source must be a file's path or an array of samples, not {type(source).__name__}")
     else:
+        frames = as_frames(source)
+        if sample_rate is None:
+            raise AudioError("samples need their rate, as in analyze(samples, sample_rate=44100)")
         name, notices = "the audio", []
-        analyzer = Analyzer(sample_rate, model=model, tempo_range=tempo_range, features=features)
-        parts = [analyzer.push(source)]
+        analyzer = new_analyzer(sample_rate)
+        parts = [analyzer.push(block) for block in _at_their_depth(frames)]
     readings = Readings.concatenate([Readings.empty(parts[0].legend, notices), *parts, analyzer.finish()])
     if not len(readings):
         raise AudioError(f"{name}: is shorter than the {WINDOW_S:.0f} s that one reading needs")
     return readings
+
+
+def _at_their_depth(frames: np.ndarray) -> Iterator[np.ndarray]:
+    """With the whole sound at hand, wide integers can be scaled by the bits that they use. A stream's cannot."""
+    if frames.dtype.kind != "i" or not is_wide_integer(frames) or not len(frames):
+        yield frames
+        return
+    depth = Depth()
+    depth.add(frames)
+    for start in range(0, len(frames), _BLOCK):
+        yield as_floats(frames[start : start + _BLOCK], depth.bits)
 
 
 def _mono(file: AudioFile) -> Generator[np.ndarray, None, None]:

@@ -4,22 +4,32 @@ import math
 import os
 from numbers import Integral, Real
 from reprlib import repr as short_repr
+from typing import TypeGuard
 
 import numpy as np
 
 from macroviz.errors import AudioError, MacrovizError, ModelError
 
 
-def check_engine_options(sample_rate: object, start_s: object, tempo_range: object, features: object) -> None:
+def check_engine_options(
+    sample_rate: object, start_s: object, tempo_range: object, first_track: object = 1, **switches: object
+) -> None:
     """The types of an Analyzer's arguments. Whether a rate or a tempo is within range is checked where it is used."""
     if not _is_number(sample_rate):
         raise AudioError(_wrong("sample_rate", "a number of Hz, such as 44100", sample_rate))
     if not _is_number(start_s):
         raise MacrovizError(_wrong("start_s", "a number of seconds", start_s))
+    check_tempo_range(tempo_range)
+    if not _is_whole(first_track):
+        raise MacrovizError(_wrong("first_track", "a whole number", first_track))
+    for name, switch in switches.items():
+        if not isinstance(switch, Integral | np.bool_ | None):
+            raise MacrovizError(_wrong(name, "True or False", switch))
+
+
+def check_tempo_range(tempo_range: object) -> None:
     if tempo_range is not None and not _is_pair_of_numbers(tempo_range):
         raise MacrovizError(_wrong("tempo_range", "the lowest and highest bpm, such as (120, 150)", tempo_range))
-    if not isinstance(features, Integral | np.bool_ | None):
-        raise MacrovizError(_wrong("features", "True or False", features))
 
 
 def check_model_path(path: object) -> None:
@@ -28,12 +38,16 @@ def check_model_path(path: object) -> None:
 
 
 def check_jobs(jobs: object) -> None:
-    if jobs is not None and not (isinstance(jobs, Integral) and not isinstance(jobs, bool)):
+    if jobs is not None and not _is_whole(jobs):
         raise MacrovizError(_wrong("jobs", "a whole number", jobs))
 
 
-def is_path(value: object) -> bool:
+def is_path(value: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(value, str | os.PathLike) and isinstance(os.fspath(value), str)
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def _is_number(value: object) -> bool:
@@ -46,8 +60,6 @@ def _is_number(value: object) -> bool:
 
 
 def _is_pair_of_numbers(value: object) -> bool:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
     return isinstance(value, tuple | list) and len(value) == 2 and all(map(_is_number, value))
 
 

@@ -1,5 +1,6 @@
 """From FFmpeg's frames to plain blocks of samples. Files and radio share it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from av.container import InputContainer
 
 from macroviz.audio.files.formats import FORMATS
 from macroviz.audio.ring import Block
-from macroviz.audio.text import as_title
+from macroviz.audio.text import as_text, tidy_title
 from macroviz.errors import AudioError
 from macroviz.limits import check_format
 
@@ -18,6 +19,11 @@ FULL_BAND_RATE = 16_000
 NARROW_BAND = "sampled at {} Hz, so the treble is missing and readings are less sure"
 LOUDEST = 32.0  # 30 dB over full scale: above any float recording, and far below what a corrupt packet decodes to.
 
+_ARTIST_KEYS = ("artist", "author", "performer", "album_artist")  # AIFF and RealMedia say author.
+_UNDECODED = re.compile("[\udc80-\udcff]")
+# ID3 has no label for code pages, so taggers wrote them all as Latin-1. No Western word has a control character,
+# three accents in a row or a symbol against a letter. All others are left alone, as a guess would spoil some.
+_NOT_WESTERN = re.compile(r"[\x80-\x9f]|[\xa0-\xff]{3}|[^\W\d][\xa0-\xbf]|[\xa1-\xb4\xb6-\xbf][^\W\d]")
 # av 19 keeps the bytes of a tag that is not UTF-8. av 18 raises unless it is told to.
 _KEEP_TAG_BYTES = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
@@ -40,11 +46,20 @@ def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
 
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:
     """Tags as single lines under lower-case keys. Later tables win."""
-    return {
-        key.lower(): as_title(value.encode(errors="surrogateescape"))
-        for table in tables
-        for key, value in table.items()
-    }
+    tags = {key.lower(): value for table in tables for key, value in table.items()}
+    legacy = {key: data for key, value in tags.items() if (data := _legacy_bytes(value))}
+    # Together, as one program wrote them all and a single word is little to guess an encoding from.
+    tags |= zip(legacy, as_text(b"\0".join(legacy.values())).split("\0"), strict=False)
+    if artist := next(filter(None, map(tags.get, _ARTIST_KEYS)), None):
+        tags["artist"] = artist
+    return {key: tidy_title(value) for key, value in tags.items()}
+
+
+def _legacy_bytes(value: str) -> bytes | None:
+    """The bytes of a tag whose encoding is unknown: it was not UTF-8, or it was falsely labelled Latin-1."""
+    if _UNDECODED.search(value):
+        return value.encode(errors="surrogateescape")
+    return value.encode("latin-1") if _NOT_WESTERN.search(value) and max(value) <= "\xff" else None
 
 
 def song_title(tags: dict[str, str]) -> str:

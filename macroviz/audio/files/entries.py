@@ -10,6 +10,7 @@ from macroviz.audio.text import as_text
 from macroviz.errors import AudioError
 
 MAX_BYTES = 16 << 20
+_NEIGHBOURS = ("cp1250", "cp1257", "iso8859_2", "iso8859_4")  # A few accents are too few to tell them from 1252.
 
 
 def read_list(path: Path) -> bytes:
@@ -48,6 +49,11 @@ def folded(name: str) -> str:
     return normalize("NFC", name).casefold()
 
 
+def _as_western(name: str) -> list[str]:
+    """What `name` would be, had a list in Windows-1252 been taken for one of its neighbours."""
+    return [] if name.isascii() else [name.encode(page, "replace").decode("cp1252", "replace") for page in _NEIGHBOURS]
+
+
 class Locator:
     """Finds the entries of a list that is kept in `folder`."""
 
@@ -65,7 +71,7 @@ class Locator:
         if isinstance(item, str):
             return item
         written = str(item).replace("\\", "/")
-        spellings = dict.fromkeys([written, str(item), unquote(written)])
+        spellings = dict.fromkeys([written, str(item), unquote(written), *_as_western(written)])
         # By way of UTF-8, which names on disk are in even where the locale is not.
         paths = [self.folder / os.fsdecode(name.encode(errors="surrogateescape")) for name in spellings]
         exact = next(filter(os.path.exists, paths), None)
