@@ -112,7 +112,7 @@ def _in_window(measure: Callable[..., Figures], folder: Path, arguments: tuple) 
     with VirtualCard() as card:
         os.environ.update(card.environment)
         window = open_window()
-        _run(lambda: window.dashboard.timeline)
+        _run(lambda: window.view("Listen").dashboard.timeline)
         try:
             return measure(window, card, folder, *arguments)
         finally:
@@ -146,16 +146,16 @@ def _minutes(hours: float) -> Iterator[Readings]:
 def _listen(window, card: VirtualCard, seconds: float, *, after_hours: float = 0):
     """A live session on the microphone, into which the demo plays."""
     card.play(np.tile(load(DEMO), (int(seconds / 56) + 2, 1)))
-    window.deck.open([Device()])
-    _run(lambda: window.deck.session and window.deck.session.started_at)
-    session = window.deck.session
+    window.controller.open([Device()])
+    _run(lambda: window.controller.session and window.controller.session.started_at)
+    session = window.controller.session
     if after_hours:
         session.toggle()
         for readings in _minutes(after_hours):
             session.history.extend(readings)
         session.started_at = time.time() - session.history.end_s
         session.toggle()
-    _run(lambda: window.dashboard.triangle.weights is not None)
+    _run(lambda: window.view("Listen").dashboard.triangle.weights is not None)
     return session
 
 
@@ -166,13 +166,13 @@ def _timed_frames(window, seconds: float) -> np.ndarray:
 
     def frame() -> None:
         began = time.perf_counter()
-        window.frame()
+        window.view("Listen").frame()
         for _ in range(2):  # The timeline's scene asks for its repaint through an event of its own.
             QCoreApplication.sendPostedEvents()
         times.append(1000 * (time.perf_counter() - began))
 
-    window.timer.timeout.disconnect()
-    window.timer.timeout.connect(frame)
+    window.view("Listen").timer.timeout.disconnect()
+    window.view("Listen").timer.timeout.connect(frame)
     _run(seconds)
     return np.array(times)
 
@@ -212,21 +212,22 @@ def _cpu_shares(window, card: VirtualCard, folder: Path, seconds: float) -> Figu
 
 
 def _opening_times(window, card: VirtualCard, folder: Path, mix: Path) -> Figures:
-    deck, triangle = window.deck, window.dashboard.triangle
+    controller, triangle = window.controller, window.view("Listen").dashboard.triangle
     with card.hearing() as heard:
-        deck.open_named([mix])
+        controller.open_named([mix])
         open_s = _run(lambda: triangle.weights is not None and heard()[-2400:].any())
-    window.seek(0.9 * deck.session.length_s)
+    window.view("Listen").seek(0.9 * controller.session.length_s)
     seek_s = _run(lambda: triangle.moment.record is not None)
     return {
         "open_s": open_s,
         "far_seek_s": seek_s,
-        "timeline_full_s": open_s + seek_s + _run(lambda: not deck.session.analysing),
+        "timeline_full_s": open_s + seek_s + _run(lambda: not controller.session.analysing),
     }
 
 
 def _export_times(window, card: VirtualCard, folder: Path, hours: float) -> Figures:
-    from macroviz.gui.dialogs import EXPORTS
+    from macroviz.gui.listen.exporting import export_session
+    from macroviz.gui.listen.menus.dialogs import EXPORTS
     from macroviz.outputs import journal
 
     night, path = Readings.concatenate(list(_minutes(hours))), folder / "night.mvj"
@@ -237,14 +238,14 @@ def _export_times(window, card: VirtualCard, folder: Path, hours: float) -> Figu
                 writer.write(Readings(night.legend, night.records[first : first + 10]))
                 while writer._waiting:
                     time.sleep(0)
-    window.deck.open([path])
+    window.controller.open([path])
     figures = {
-        "journal_reopen_s": _run(lambda: window.deck.session),
+        "journal_reopen_s": _run(lambda: window.controller.session),
         "journal_mb_per_hour": path.stat().st_size / 1e6 / hours,
     }
     for form in EXPORTS:
         began = time.perf_counter()
-        window.deck.export(window.deck.session, folder / form, form)
+        export_session(window.controller, window.controller.session, folder / form, form)
         _run((folder / form).exists)
         figures[f"export_{form}_s"] = time.perf_counter() - began
     return figures
@@ -269,7 +270,7 @@ def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Fi
         session._heard(readings)
         session.poll()
         session.listener._analysed_s = session.history.end_s
-        window.refresh()
+        window.view("Listen").refresh()
         QCoreApplication.processEvents()
     card.kill()
     card.start()
@@ -302,17 +303,17 @@ def _dropped_samples(window, card: VirtualCard, folder: Path, seconds: float) ->
 def _playback_dropouts(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
     save(folder / "minute.flac", tone(440, 60))
     ffmpeg("-stream_loop", 59, "-i", folder / "minute.flac", "-compression_level", 0, folder / "hour.flac")
-    deck, began = window.deck, time.monotonic()
+    controller, began = window.controller, time.monotonic()
 
     def busy() -> bool:
         now = time.monotonic()
         window.resize(round(1300 + 450 * np.sin(5 * now)), round(780 + 250 * np.cos(3 * now)))
-        if deck.session and not deck.session.analysing:
-            deck.set_tempo_range(None)  # Analyses it again.
+        if controller.session and not controller.session.analysing:
+            controller.set_tempo_range(None)  # Analyses it again.
         return now > began + seconds
 
     with card.hearing() as heard:
-        deck.open([folder / "hour.flac"])
+        controller.open([folder / "hour.flac"])
         _run(busy)
         wave = np.trim_zeros(heard()[:, 0], "f")[RATE // 2 :]
     # Each sample of a pure tone follows from the two before it, and none of its cycles is silent.

@@ -22,16 +22,18 @@ with tempfile.TemporaryDirectory() as folder:
     application(offscreen=True)
     window = open_window([DEMO])
     window.resize(1280, 800)
-    window.dashboard.triangle.set_trail(60)
-    deck = window.deck
-    run_until(lambda: window.dashboard.timeline and deck.session and not deck.session.analysing)
-    turn = [event for event in deck.session.history.events if event.type == "transition"][-1]
+    window.view("Listen").dashboard.triangle.set_trail(60)
+    controller = window.controller
+    run_until(
+        lambda: window.view("Listen").dashboard.timeline and controller.session and not controller.session.analysing
+    )
+    turn = [event for event in controller.session.history.events if event.type == "transition"][-1]
     moment_s = turn.time + 0.2  # The trail then reaches back through all three parts.
-    window.seek(moment_s - 2)
-    run_until(lambda: deck.session.now_s > moment_s)
-    window.refresh()
-    window.notices.dismiss()  # A machine with no sound card says so.
-    run_until(lambda: deck.session.now_s > moment_s + 0.1)
+    window.view("Listen").seek(moment_s - 2)
+    run_until(lambda: controller.session.now_s > moment_s)
+    window.view("Listen").refresh()
+    window.status.dismiss()  # A machine with no sound card says so.
+    run_until(lambda: controller.session.now_s > moment_s + 0.1)
     window.grab().save(str(Path(__file__).with_name("screenshot.png")))
     window.close()
     run_until(lambda: threading.active_count() == 1)

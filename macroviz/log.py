@@ -13,8 +13,8 @@ from traceback import format_exception
 from platformdirs import user_log_path
 
 from macroviz import __version__
-from macroviz.audio.sources import public_url
 from macroviz.errors import MacrovizError
+from macroviz.redaction import redacted
 
 _LOG_BYTES = 200_000  # The log and one older file are kept.
 _CAUSE_LETTERS = 200
@@ -37,12 +37,12 @@ def explain(error: BaseException, subject: object = "") -> str:
     if isinstance(error, MacrovizError):
         return str(error)
     _unexpected.set()
-    cause = " ".join(public_url(f"{type(error).__name__}: {error}").split()).removesuffix(":")[:_CAUSE_LETTERS]
+    cause = " ".join(redacted(f"{type(error).__name__}: {error}").split()).removesuffix(":")[:_CAUSE_LETTERS]
     line = f"{subject}: unexpected error ({cause})" if subject else f"unexpected error ({cause})"
     with suppress(OSError):
         _write(error, subject)
         line += f"; the details are in {log_path()}"
-    return line
+    return redacted(line)
 
 
 def report_uncaught_errors(report: Callable[[str], object]) -> None:
@@ -56,8 +56,8 @@ def _write(error: BaseException, subject: object) -> None:
 
     system = f"Python {platform.python_version()} on {sys.platform}"
     heading = f"{datetime.now():%Y-%m-%d %H:%M:%S}  macroviz {__version__}, {system}  {subject}"
-    entry = "\n".join(map(public_url, [heading, *"".join(format_exception(error)).splitlines()])) + "\n"
+    entry = redacted(f"{heading}\n{''.join(format_exception(error))}")
     log_path().parent.mkdir(parents=True, exist_ok=True)
     # Opened for each entry, as the window, commands and their workers share the file.
     with _lock, closing(RotatingFileHandler(log_path(), maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")) as log:
-        log.emit(logging.makeLogRecord({"msg": entry}))
+        log.emit(logging.makeLogRecord({"msg": entry.encode(errors="replace").decode()}))

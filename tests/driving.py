@@ -36,7 +36,8 @@ class User:
 
     def start(self):
         self.window = open_window()
-        self.deck, self.board = self.window.deck, self.window.dashboard
+        self.controller, self.view = self.window.controller, self.window.view("Listen")
+        self.board = self.view.dashboard
         until(lambda: self.board.timeline)
 
     def quit(self):
@@ -44,13 +45,13 @@ class User:
 
     @property
     def session(self):
-        return self.deck.session
+        return self.controller.session
 
     def open(self, *sources):
         before = self.session
-        self.deck.open(sources)
+        self.controller.open(sources)
         until(lambda: self.session is not before and not self.session.analysing)
-        self.window.refresh()
+        self.view.refresh()
         run_for(0.05)
 
     def press(self, keys):
@@ -90,7 +91,7 @@ class User:
         QTest.mouseClick(self.board.timeline.viewport(), Qt.MouseButton.LeftButton, pos=self.timeline_point(time_s))
 
     def sees_notice(self, words):
-        until(lambda: words in self.window.notices.text and self.window.notices.isVisible())
+        until(lambda: words in self.window.status.text)
 
     def sees_headline(self, words):
         until(lambda: self.board.now.headline == words)
@@ -108,6 +109,7 @@ def user(monkeypatch):
     user = User()
     yield user
     user.quit()
-    until(lambda: not {"speaker", "player", "analysis", "closing"} & {thread.name for thread in threading.enumerate()})
+    workers = {"speaker", "player", "analysis", "closing", "sink", "listener"}
+    until(lambda: not workers & {thread.name for thread in threading.enumerate()})
     if raised:
         raise raised[0]

@@ -19,11 +19,13 @@ from scipy.signal import correlate
 from sounds import load, save
 
 from macroviz import analyze, load_model
-from macroviz.gui.listen.triangle_map import WHOLE
-from macroviz.gui.settings import Settings, data_folder
+from macroviz.files import data_folder
+from macroviz.gui.listen.exporting import export_session
+from macroviz.gui.listen.panels.triangle_map import WHOLE
+from macroviz.gui.settings import Settings
 from macroviz.model.file import save_model
 from macroviz.outputs.journal import JournalWriter
-from macroviz.session import file
+from macroviz.session import analysis_pass
 from macroviz.tracking.events import Event
 
 # ruff: noqa: F811
@@ -53,9 +55,9 @@ def drop(user, *paths):
 
 def test_the_demo_plays_seeks_and_pauses(user):
     assert user.session is None
-    user.window.welcome.buttons["Play the demo"].click()
+    user.view.welcome.buttons["Play the demo"].click()
     until(lambda: user.session and not user.session.analysing and user.session.now_s > 0.2)
-    user.window.refresh()
+    user.view.refresh()
     for time_s, axis, genre in (
         (12, "classical", "Classical"),
         (31, "groovy", "Electronic"),
@@ -70,7 +72,7 @@ def test_the_demo_plays_seeks_and_pauses(user):
     assert (user.session.position_s, user.board.now.caption) == (paused_s, "PAUSED")
     user.press("Left")
     assert user.session.position_s == pytest.approx(paused_s - 5)
-    user.window.toolbar.play.click()
+    user.view.toolbar.play.click()
     until(lambda: user.session.position_s > paused_s - 4.8)
 
 
@@ -85,7 +87,7 @@ def test_after_a_seek_the_dot_is_where_the_speaker_is(sound_card, user, demo):
             errors = []
             for _ in range(7):
                 run_for(0.08)
-                user.window.frame()
+                user.view.frame()
                 dot_s, last = user.board.triangle.moment.time_s, heard()[-12_000:, 0]
                 near = music[target_s * 48_000 : (target_s + 10) * 48_000]
                 errors.append(dot_s - target_s - (correlate(near, last, "valid").argmax() + len(last)) / 48_000)
@@ -93,7 +95,7 @@ def test_after_a_seek_the_dot_is_where_the_speaker_is(sound_card, user, demo):
 
 
 def test_a_seek_past_the_analysed_part_has_a_dot_until_the_main_pass_replaces_it(user, demo, monkeypatch):
-    go_on, blocks = threading.Event(), file.AudioFile.blocks
+    go_on, blocks = threading.Event(), analysis_pass.AudioFile.blocks
 
     def held_up(file, *, start_s=0.0):
         for number, block in enumerate(blocks(file, start_s=start_s)):
@@ -101,11 +103,11 @@ def test_a_seek_past_the_analysed_part_has_a_dot_until_the_main_pass_replaces_it
                 go_on.wait(60)
             yield block
 
-    monkeypatch.setattr(file.AudioFile, "blocks", held_up)
-    user.deck.open([demo])
+    monkeypatch.setattr(analysis_pass.AudioFile, "blocks", held_up)
+    user.controller.open([demo])
     until(lambda: user.session and user.session.length_s > 50 and user.leading_axis())
     user.press("Space")
-    user.window.seek(50)
+    user.view.seek(50)
     until(lambda: user.leading_axis() == "rough")
     assert user.session.history.end_s < 10
     go_on.set()
@@ -132,13 +134,13 @@ def test_a_dropped_queue_skips_bad_files_and_moves_on_by_itself(user, demo, tmp_
     (tmp_path / "<b>.mp3").write_text("not audio")
     drop(user, first, tmp_path / "<b>.mp3", last)
     until(lambda: user.session and user.session.length_s)
-    user.window.seek(4)
+    user.view.seek(4)
     until(lambda: user.session.name == "c.wav")
     user.sees_notice("<b>.mp3")
     user.press("Space")
-    user.window.seek(0)
+    user.view.seek(0)
     user.press("PgUp")
-    until(lambda: user.window.toolbar.playing.name == "1/3  a.wav")
+    until(lambda: user.view.toolbar.playing.name == "1/3  a.wav")
     assert user.entry("File", "Open recent").menu().actions()[0].text().endswith("a.wav")
 
 
@@ -156,7 +158,7 @@ def test_a_bad_file_or_model_leaves_the_open_one_playing(user, demo, tmp_path):
 
 def test_every_export_is_saved_from_the_menu(user, demo, tmp_path):
     user.open(demo)
-    user.window.seek(25)
+    user.view.seek(25)
     user.press("M")
     menu = {"csv": "Readings", "json": "Everything", "cue": "Sections as a CUE", "txt": "Sections as Aud", "png": "Pic"}
     for suffix, entry in menu.items():
@@ -169,13 +171,13 @@ def test_every_export_is_saved_from_the_menu(user, demo, tmp_path):
     assert 'FILE "demo.opus"' in (tmp_path / "set.cue").read_text()
     assert "Marker 1" in (tmp_path / "set.txt").read_text()
     assert QImage(str(tmp_path / "set.png")).width() == 1600
-    user.deck.export(user.session, tmp_path / "set.csv" / "inside.csv", "csv")
+    export_session(user.controller, user.session, tmp_path / "set.csv" / "inside.csv", "csv")
     user.sees_notice("cannot be written")
 
 
 def test_a_journal_opens_from_the_history_menu_and_can_be_explored(user):
-    journal(made_up(NIGHT, events=[Event("character", 1210, began=1200, text="less groovy")]))
-    assert user.entry("History", "1 saved, using 1.2 MB")
+    path = journal(made_up(NIGHT, events=[Event("character", 1210, began=1200, text="less groovy")]))
+    assert user.entry("History", f"1 saved, using {path.stat().st_size / 1e6:.1f} MB")
     user.choose("History", "night")
     user.sees_headline("Metal / punk")
     changes = user.board.changes
@@ -238,7 +240,7 @@ def test_the_window_says_where_the_music_is_heading(user):
     user.open(journal(readings))
     now = user.board.now
     assert (now.course, now.detail) == ("Heading for Metal / punk", "Closest of 3 genres, 86% · then Metal / punk, 11%")
-    user.window.seek(20)
+    user.view.seek(20)
     assert now.course == "Since 0:00"
 
 
@@ -246,7 +248,7 @@ def test_the_dot_is_drawn_at_its_weights_in_their_colour_and_leaves_no_litter(us
     user.open(journal(made_up(NIGHT)))
     triangle = user.board.triangle
     for time_s, channel in (300, 2), (1000, 1), (2000, 0):
-        user.window.seek(time_s)
+        user.view.seek(time_s)
         x, y = triangle.map.points(triangle.weights).round().astype(int)
         color = triangle.grab().toImage().pixelColor(x, y).getRgb()[:3]
         assert (np.argmax(color), max(color)) == (channel, 255)
@@ -280,7 +282,7 @@ def test_zoom_spreads_a_one_genre_set_over_the_view(user):
 def test_titles_stay_text(user):
     titles = [Event("title", 600.0 + number, text=text) for number, text in enumerate(AWKWARD_TITLES[::-1])]
     user.open(journal(made_up(NIGHT, events=titles[:3]), name="R&B", source="<i>FM</i>"))
-    assert shown(user.window.toolbar.playing.toolTip()) == "<i>FM</i>\n<b>x</b>"
+    assert shown(user.view.toolbar.playing.toolTip()) == "<i>FM</i>\n<b>x</b>"
     assert shown(user.board.changes.model().index(0).data(Qt.ItemDataRole.ToolTipRole)).endswith("\n<b>x</b>")
     assert user.entry("History", "RB").text().startswith("R&&B")
     assert user.window.windowTitle().startswith("<i>FM</i>")
@@ -292,7 +294,7 @@ def test_views_and_settings_are_remembered(user, demo):
     for keys in "Z", "S", "Ctrl+Down":
         user.press(keys)
     user.press("F")
-    assert (user.window.isFullScreen(), user.window.toolbar.isVisible(), user.window.timer.interval()) == (
+    assert (user.window.isFullScreen(), user.view.toolbar.isVisible(), user.view.timer.interval()) == (
         True,
         False,
         16,
@@ -305,10 +307,10 @@ def test_views_and_settings_are_remembered(user, demo):
     user.choose("View", "Trail", "1 minute")
     user.quit()
     user.start()
-    assert (user.window.height(), user.deck.volume.level, user.deck.volume.muted) == (520, 0.95, True)
+    assert (user.window.height(), user.controller.volume.level, user.controller.volume.muted) == (520, 0.95, True)
     assert user.entry("View", "Zoom to").isChecked()
     assert user.entry("View", "Trail", "1 minute").isChecked()
-    assert (user.session, user.deck.relay) == (None, None)
+    assert (user.session, user.controller.outputs.osc) == (None, None)
 
 
 @pytest.mark.parametrize("saved", ["", "[]", '{"format": 1, "volume": "x", "recent_files": [1]}', '{"format": 2}'])
@@ -323,7 +325,7 @@ def test_a_model_is_opened_explained_and_remembered(user, demo, tmp_path):
     genres = tuple(f"<u>{genre}" for genre in model.legend.genres)
     save_model(replace(model, legend=replace(model.legend, axes=("a", "b", "c"), genres=genres)), tmp_path / "my.npz")
     user.open(demo)
-    user.window.seek(10)
+    user.view.seek(10)
     user.choose("Model", "Open a model")
     user.pick_file(tmp_path / "my.npz")
     user.sees_headline("<u>classical")
@@ -332,7 +334,7 @@ def test_a_model_is_opened_explained_and_remembered(user, demo, tmp_path):
     assert "B (right). The character of <u>classical" in page
     user.quit()
     user.start()
-    assert user.deck.model.legend.genres == genres
+    assert user.controller.model.legend.genres == genres
     user.quit()
     (tmp_path / "my.npz").unlink()
     user.start()
@@ -366,11 +368,11 @@ def test_osc_sends_what_is_heard_once_and_in_order(user, demo):
         receiver.bind(("127.0.0.1", 0))
         receiver.setblocking(False)
         user.press("Space")
-        user.window.seek(turn.time - 0.8)
+        user.view.seek(turn.time - 0.8)
         user.choose("File", "Send OSC")
         user.dialog().findChild(QLineEdit).setText(f"127.0.0.1:{receiver.getsockname()[1]}")
         user.dialog().confirm.click()
-        until(lambda: user.deck.relay)
+        until(lambda: user.controller.outputs.osc)
         user.press("Space")
         messages = []
 

@@ -15,10 +15,11 @@ from sounds import load, save, tone
 from stations import Server, live, with_metadata
 
 from macroviz.audio.sources import Device
-from macroviz.gui.settings import data_folder
+from macroviz.files import data_folder
 from macroviz.outputs.journal import read_journal
+from macroviz.outputs.recording import Recording
 from macroviz.session import journals
-from macroviz.session.journals import Keeper, saved_journals
+from macroviz.session.journals import FolderJournalSink, saved_journals
 
 # ruff: noqa: F811
 
@@ -29,7 +30,7 @@ def test_a_night_on_the_microphone(sound_card, user, demo):
     sound_card.play(np.tile(metal, (3, 1)))
     user.press("Ctrl+L")
     user.sees_headline("Warming up")
-    until(lambda: user.leading_axis() == "rough" and user.window.toolbar.meter.level > 0.3)
+    until(lambda: user.leading_axis() == "rough" and user.view.toolbar.meter.level > 0.3)
     session = user.session
     user.press("M")
     until(lambda: session.history.end_s > 5)
@@ -42,14 +43,14 @@ def test_a_night_on_the_microphone(sound_card, user, demo):
     sound_card.kill()
     user.sees_headline("Source lost")
     assert user.board.triangle.weights is None
-    until(user.window.notices.isVisible)
+    until(lambda: user.window.status.text)
     sound_card.start()
     sound_card.play(np.tile(metal, (3, 1)))
-    until(lambda: user.leading_axis() == "rough" and not user.window.notices.isVisible())
+    until(lambda: user.leading_axis() == "rough" and "trouble" not in [n.kind for n in user.window.status.notices])
     assert np.diff(session.history.times).max() > 3
 
     user.open(demo)
-    until(lambda: session.keeper.path is None)
+    assert session.wait_closed(30)
     (path,) = saved_journals()
     session.poll()
     user.open(path)
@@ -65,7 +66,7 @@ def test_a_new_interface_appears_with_its_channel_pairs_and_clipping_shows(sound
     until(lambda: user.entry("Listen", "Mixer"))
     user.choose("Listen", "Mixer", "Channels 3 and 4")
     sound_card.play(np.hstack([tone(440, 30, level=0), tone(440, 30, level=2).clip(-1, 1)]), sink="Mixer_feed")
-    until(lambda: user.window.toolbar.meter.clipping and len(user.session.history.times))
+    until(lambda: user.view.toolbar.meter.clipping and len(user.session.history.times))
     assert user.session.source == Device("Mixer", (3, 4))
     user.press("Space")
     user.sees_headline("Stopped")
@@ -89,13 +90,13 @@ def test_radio_shows_station_and_title_and_keeps_no_password(sound_card, user, d
         user.dialog().findChild(QLineEdit).setText(f" {server.url.replace('://', '://dj:hunter2@')}/fm ")
         QTest.keyClick(user.dialog(), Qt.Key.Key_Return)
         until(lambda: user.leading_axis() == "groovy" and heard()[-4800:].any())
-        playing = user.window.toolbar.playing
+        playing = user.view.toolbar.playing
         until(lambda: (playing.name, playing.title) == ("Test FM", "<b>x</b>"))
         user.press("S")
         until(lambda: not heard()[-9600:].any())
         assert user.entry("Listen", "Test FM")
         user.quit()
-        until(lambda: user.session.keeper.path is None)
+        assert user.session.wait_closed(30)
     stored = [path for path in user_folders.rglob("*") if path.suffix in (".json", ".mvj")]
     assert len(stored) == 2
     assert not any(b"hunter2" in path.read_bytes() or "hunter2" in path.name for path in stored)
@@ -106,12 +107,13 @@ def test_readings_wait_while_no_journal_can_be_started(monkeypatch):
     data_folder("").mkdir(parents=True)
     data_folder("journals").write_text("in the way")
     troubles, readings = [], made_up([("classical", 10)])
-    keeper = Keeper(on_trouble=troubles.append, enabled=True)
+    sink = FolderJournalSink(data_folder("journals"))
+    sink.report = troubles.append
     for part in readings[:10], readings[10:20]:
-        keeper.keep(part, "../a/b: c?", 0.0)
+        sink.write(Recording(part, "../a/b: c?", 0.0))
     data_folder("journals").unlink()
-    keeper.keep(readings[20:], "../a/b: c?", 0.0)
-    keeper.close()
+    sink.write(Recording(readings[20:], "../a/b: c?", 0.0))
+    sink.close()
     (path,) = saved_journals()
     assert (len(troubles), len(read_journal(path).readings)) == (1, len(readings))
     assert path.name.endswith(" a b c.mvj")
@@ -163,7 +165,7 @@ def test_training_shows_progress_can_be_cancelled_and_ends_with_the_model_in_use
     assert dialog.status.text().startswith("Listening, about 0:")
     dialog.reject()
     until(lambda: not user.window.findChildren(QProcess), 8)
-    assert not user.deck.settings.model
+    assert not user.controller.settings.model
     (tmp_path / "go").touch()
     training(tmp_path / "My crates")
-    until(lambda: user.deck.settings.model.endswith("My crates.npz"))
+    until(lambda: user.controller.settings.model.endswith("My crates.npz"))

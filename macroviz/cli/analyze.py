@@ -1,16 +1,18 @@
 """`macroviz analyze`: the sections of files, folders and journals, and their exports."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from macroviz.cli import complain
+from macroviz.cli.console import complain, print_lines
 from macroviz.cli.options import jobs_option, model_option, tempo_range_option
-from macroviz.errors import OutputError
+
+if TYPE_CHECKING:
+    from macroviz.outputs.recording import Recording
 
 
 @click.command()
@@ -53,17 +55,22 @@ def command(
     if tracks and tracks.suffix.lower() != ".csv":
         # Also what saves a track from `--tracks *.mp3`.
         raise click.UsageError(f"--tracks writes CSV, so its file must end in .csv: {one_line(str(tracks))}")
-    recipe = batch.Recipe(model_path, tempo_range, features, out, forms)
+    recipe = batch.Recipe(model_path, tempo_range, features, out, forms, _save_picture)
+    if "png" in forms:
+        from macroviz.gui import require_qt, require_three_axes
+
+        require_three_axes(recipe.model.legend, model_path)
+        require_qt()
     recipe.check()
     tasks, problems = batch.plan(paths, out)
     for problem in problems:
-        complain(one_line(problem))
+        complain(problem)
     failed, rows, saving = bool(problems), [], bool(out or tracks)
     with batch.results(tasks, recipe, jobs) as results, _progress(len(tasks)) as advancing:
         for result in results:
             with advancing():
                 for message in result.messages:
-                    complain(one_line(message))
+                    complain(message)
                 if result.track:
                     _show(f"{one_line(result.track.name)}\n{result.sections}\n", saving=saving)
                     rows.append(result.track)
@@ -73,6 +80,12 @@ def command(
     if rows and tracks:
         save_tracks(rows, tracks)
     sys.exit(int(failed))
+
+
+def _save_picture(recording: "Recording", path: Path) -> None:
+    from macroviz.gui.listen.panels.picture import save_picture
+
+    save_picture(recording, path)
 
 
 @contextmanager
@@ -93,11 +106,5 @@ def _progress(files: int) -> Iterator[Callable[[], AbstractContextManager]]:
 
 def _show(text: str, *, saving: bool) -> None:
     """When the reader of a pipe has left, files that were asked for are still written."""
-    try:
-        click.echo(text.encode(sys.stdout.encoding, "replace"))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not saving:
-            sys.exit(0)
-    except OSError as error:
-        raise OutputError(f"standard output cannot be written: {error.strerror}") from error
+    if not print_lines([text]) and not saving:
+        sys.exit(0)

@@ -1,33 +1,38 @@
 """`macroviz monitor`."""
 
 import math
-import signal
+import os
 import sys
-from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
+import threading
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from queue import Empty, Queue
 
 import click
 
 from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import Source
-from macroviz.cli import complain
+from macroviz.cli.console import complain, print_lines
 from macroviz.cli.options import model_option, tempo_range_option
 from macroviz.cli.sources import source_options
-from macroviz.errors import OutputError
-from macroviz.features.grid import HOP_S
 from macroviz.model.file import load_model
-from macroviz.model.scorer import Model
-from macroviz.outputs import jsonl
-from macroviz.outputs.journal import JournalWriter
 from macroviz.outputs.osc import OscSender
-from macroviz.session.listener import Listener
-from macroviz.tracking.readings import Readings
+from macroviz.outputs.recording import Recording
+from macroviz.session.journals import JournalSink
+from macroviz.session.live import LiveSession
+from macroviz.session.sinks import JsonLinesSink, OscSink, Sink
 
-_BACKLOG = 600  # Tables waiting for a slow reader of standard output. Past it, the listener marks a gap.
-_LAST_READING_S = 0.5  # How long after --duration the reading for that very moment may still come.
+_POLL_S = 0.1
+_LAST_LINES_S = 3.0  # How long a monitor that is told to stop waits for a reader that has stalled.
+
+
+class _StatusSink(Sink):
+    """Tells of the source's troubles on standard error."""
+
+    def write(self, part: Recording) -> None:
+        for event in part.readings.events:
+            if event.status in ("failed", "lost", "notice"):
+                complain(f"{event.text}{'; trying again' * (event.status == 'lost')}")
 
 
 @click.command("monitor")
@@ -61,73 +66,46 @@ def command(
     if not sources:
         raise click.UsageError("Name a source: a file, a URL, --demo, --input NAME or --system-audio.")
     model = load_model(model_path)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    failed = False
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        outputs: list[Callable[[Readings], None]] = []
+    reader_left = threading.Event()
+
+    def show(lines: Iterable[str]) -> None:
+        if not print_lines(lines):
+            reader_left.set()
+
+    with ExitStack() as stack:
+        sinks = [_StatusSink(), JsonLinesSink(show)]
         if osc:
-            outputs.append(stack.enter_context(OscSender(osc, model.legend)).send)
-        queue = _follow(sources, model, tempo_range, Volume() if play else None, duration_s or math.inf)
-        for listener, readings in stack.enter_context(closing(queue)):
-            for event in readings.events:
-                if event.status in ("failed", "lost", "notice"):
-                    complain(f"{event.text}{'; trying again' * (event.status == 'lost')}")
-                    failed |= event.status == "failed"
-            if _print not in outputs:
-                if any(event.status == "failed" for event in readings.events):
-                    continue
-                name, started_at = listener.name, listener.started_at
-                if journal:
-                    writer = JournalWriter(
-                        journal, model.legend, source=name, started_at=started_at, on_trouble=complain
-                    )
-                    outputs.append(stack.enter_context(writer).write)
-                _echo(jsonl.line(jsonl.header(model.legend, source=name, started_at=started_at)))
-                outputs.append(_print)
-            for output in outputs:
-                output(readings)
-    sys.exit(int(failed))
-
-
-def _print(readings: Readings) -> None:
-    _echo(*jsonl.lines(readings))
-
-
-def _echo(*lines: str) -> None:
-    try:
-        sys.stdout.writelines(f"{line}\n" for line in lines)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        raise  # The reader has had enough, and click leaves quietly.
-    except OSError as error:
-        sys.stdout = None  # Or Python tries again at exit, and complains at length.
-        raise OutputError(f"standard output cannot be written: {error.strerror}") from error
-
-
-def _follow(
-    sources: list[Source], model: Model, tempo_range: tuple[float, float] | None, volume: Volume | None, end_s: float
-) -> Generator[tuple[Listener, Readings], None, None]:
-    """The sources in turn on one clock, up to `end_s`."""
-    arrivals: Queue[Readings] = Queue(_BACKLOG)
-    start_s = 0.0
-    for source in sources:
-        listener = Listener(
-            source, model=model, on_readings=arrivals.put, tempo_range=tempo_range, volume=volume, start_s=start_s
-        )
-        listener.start()
+            sinks.append(OscSink(stack.enter_context(OscSender(osc, model.legend))))
+        if journal:
+            sinks.append(JournalSink(journal))
+        volume, until_s = Volume() if play else None, duration_s or math.inf
+        session = LiveSession(sources[0], model, tempo_range, volume, sinks=sinks, keep_history=False, until_s=until_s)
         try:
-            while listener.running or not arrivals.empty():
-                try:
-                    readings = arrivals.get(timeout=0.2)
-                except Empty:
-                    if listener.position_s > end_s + _LAST_READING_S:
-                        return
-                    continue
-                times = readings["time"]
-                if len(times) and times[-1] > end_s - HOP_S / 2:
-                    yield listener, replace(readings, records=readings.records[times < end_s + HOP_S / 2])
-                    return
-                yield listener, readings
+            with suppress(KeyboardInterrupt):
+                _follow(session, sources[1:], reader_left)
+                session.close()
+                session.wait_closed()
         finally:
-            listener.stop()
-        start_s = math.ceil(listener.position_s / HOP_S) * HOP_S
+            session.close()
+            has_closed = session.wait_closed(_LAST_LINES_S)
+            _tell_errors(session)
+    if not has_closed:
+        complain("stopped before an output had taken the last readings")
+        os._exit(1)  # Python would wait for the stalled output.
+    sys.exit(int(session.failed))
+
+
+def _follow(session: LiveSession, queue: list[Source], reader_left: threading.Event) -> None:
+    """Until the queue ends, the time is up, or an output is gone."""
+    coming = iter(queue)
+    while not (reader_left.wait(_POLL_S) or session.time_is_up or session.has_lost_sink):
+        _tell_errors(session)
+        if session.finished:
+            if (source := next(coming, None)) is None:
+                return
+            session.go_on_with(source)
+
+
+def _tell_errors(session: LiveSession) -> None:
+    while session.errors:
+        complain(session.errors.popleft())

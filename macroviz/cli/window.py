@@ -32,5 +32,5 @@ def command(
 
     window = open_window(sources, model, tempo_range)
     if osc is not None:
-        window.deck.send_osc(osc)
+        window.controller.send_osc(osc)
     run(window)

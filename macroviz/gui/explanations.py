@@ -1,21 +1,22 @@
-"""Pages that only explain: the model, the keys and the credits."""
+"""Pages that only explain: the model, the keys, messages, the error log and the credits."""
 
 from html import escape
 from importlib.resources import files
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
 from macroviz import __version__
 from macroviz.gui import theme, wording
-from macroviz.gui.deck import Deck
+from macroviz.gui.controller import Controller
+from macroviz.log import log_path
 from macroviz.model.legend import title
 
 
-def show_model(window: QWidget, deck: Deck) -> None:
+def show_model(window: QWidget, controller: Controller) -> None:
     """A journal is explained by the model that it was made with."""
-    legend = deck.session.history.legend if deck.session else deck.model.legend
+    legend = controller.session.history.legend if controller.session else controller.model.legend
     corners = "".join(
         f'<p><b style="color: {color}">{escape(title(name))}</b> ({place}). '
         f"{escape(wording.corner_sentence(legend, axis))}</p>"
@@ -40,6 +41,22 @@ def show_shortcuts(window: QWidget) -> None:
     rows = [[a.shortcut().toString(native), a.iconText()] for a in window.actions() if not a.shortcut().isEmpty()]
     mouse = "<p>On the timeline, click to go there, drag to pan, scroll to zoom and right-click to see it all.</p>"
     _page(window, "Keyboard shortcuts").setHtml(mouse + _table([["Key", "What it does"], *rows]))
+
+
+def show_messages(window: QWidget, text: str) -> None:
+    _page(window, "Messages").setPlainText(text.replace("\n", "\n\n"))
+
+
+def show_log(window: QWidget) -> None:
+    try:
+        text = log_path().read_text(encoding="utf-8", errors="replace")
+    except FileNotFoundError:
+        text = "No unexpected error has happened.\n\n"
+    except OSError as error:
+        text = f"The log cannot be read: {error.strerror}.\n\n"
+    page = _page(window, "Error log")
+    page.setPlainText(f"{text}This log is kept in {log_path()}")
+    page.moveCursor(QTextCursor.MoveOperation.End)
 
 
 def show_about(window: QWidget) -> None:

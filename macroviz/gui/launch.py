@@ -12,10 +12,11 @@ from PySide6.QtCore import QProcess
 from macroviz.audio.sources import Source
 from macroviz.errors import MacrovizError
 from macroviz.gui.application import application
-from macroviz.gui.deck import Deck
+from macroviz.gui.controller import Controller
 from macroviz.gui.opening import open_model
 from macroviz.gui.settings import Settings
 from macroviz.gui.window import Window
+from macroviz.log import had_unexpected_error, report_uncaught_errors
 from macroviz.model.scorer import Model
 from macroviz.tracking.tempo import Tempo
 
@@ -36,15 +37,16 @@ def open_window(
             complaint, settings.model = f"{error}. The shipped model is in use.", ""
     if tempo_range is None and len(settings.tempo_range) == 2:
         tempo_range = settings.tempo_range[0], settings.tempo_range[1]
-    window = Window(Deck(settings, model or open_model(None), tempo_range))
+    window = Window(Controller(settings, model or open_model(None), tempo_range))
     window.show()
-    window.deck.open(sources)
+    window.controller.open(sources)
     if complaint:
-        window.notices.show_error(complaint)
+        window.status.show_error(complaint)
     return window
 
 
 def run(window: Window) -> None:
+    report_uncaught_errors(window.controller.failed.emit)
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: application().quit())
     application().exec()
@@ -54,4 +56,4 @@ def run(window: Window) -> None:
         if not thread.daemon and thread is not threading.current_thread():
             thread.join()  # The journal and any export.
     # What remains may be stuck in a frozen sound server, and shutting the interpreter down would wait for it.
-    os._exit(0)
+    os._exit(int(had_unexpected_error()))

@@ -1,6 +1,7 @@
 """The slow steps before a source can be shown. They need no Qt, so they run off its thread or before it starts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from macroviz.gui import require_three_axes
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.outputs.journal import is_journal, read_journal
+from macroviz.outputs.recording import Recording
+from macroviz.session import markers
 from macroviz.session.base import Session
 from macroviz.session.history import History
 
@@ -21,18 +24,26 @@ def open_model(path: Path | None) -> Model:
     return model
 
 
-def prepare(source: Source) -> Session | None:
-    """Raises if the source is a file that cannot be shown. Returns a journal's session, which is then complete."""
+@dataclass(frozen=True)
+class Prepared:
+    """`journal` is the session of a journal, which is complete once read. Live sources have neither field."""
+
+    stored: markers.Stored | None = None
+    journal: Session | None = None
+
+
+def prepare(source: Source) -> Prepared:
+    """Raises if the source is a file that cannot be shown."""
     if not isinstance(source, Path):
         import_module("macroviz.session.live")
-    elif is_journal(source):
-        recording = read_journal(source)
-        require_three_axes(recording.readings.legend, source)
-        return Session(recording.source, History.of(recording.readings), recording.started_at)
-    else:
-        _require_one_window(source)
-        import_module("macroviz.session.file")
-    return None
+        return Prepared()
+    if is_journal(source):
+        recording = _read_journal(source)
+        session = Session(recording.source, History.of(recording.readings), recording.started_at)
+        return Prepared(markers.of_journal(source, recording), session)
+    duration_s = _require_one_window(source)
+    import_module("macroviz.session.file")
+    return Prepared(markers.of_file(source, duration_s))
 
 
 def require_something_to_show(sources: Sequence[Source]) -> None:
@@ -41,7 +52,7 @@ def require_something_to_show(sources: Sequence[Source]) -> None:
     for source in sources:
         try:
             if isinstance(source, Path):
-                prepare(source)
+                (_read_journal if is_journal(source) else _require_one_window)(source)
             return
         except MacrovizError as error:
             errors.append(error)
@@ -49,7 +60,14 @@ def require_something_to_show(sources: Sequence[Source]) -> None:
         raise errors[0]
 
 
-def _require_one_window(path: Path) -> None:
+def _read_journal(path: Path) -> Recording:
+    recording = read_journal(path)
+    require_three_axes(recording.readings.legend, path)
+    return recording
+
+
+def _require_one_window(path: Path) -> float | None:
+    """Returns the length that the file declares, in seconds."""
     from macroviz.audio.files.decode import AudioFile
 
     with AudioFile(path) as file:
@@ -57,5 +75,5 @@ def _require_one_window(path: Path) -> None:
         for block in file.blocks():
             frames += len(block)
             if frames >= WINDOW_S * file.sample_rate:
-                return
+                return file.duration_s
     raise AudioError(f"{path}: is only {frames / file.sample_rate:.1f} s long, and a reading needs {WINDOW_S:.0f} s")

@@ -6,16 +6,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_config_path, user_data_path
+from platformdirs import user_config_path
 
 from macroviz.files import replacing
 
 FORMAT = 1
 _RECENT = 10
-
-
-def data_folder(name: str) -> Path:
-    return user_data_path("macroviz", appauthor=False) / name
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from macroviz.errors import MacrovizError
+from macroviz.log import explain
 
 T = TypeVar("T")
 
@@ -30,8 +30,8 @@ class Tasks(QObject):
         def work() -> None:
             try:
                 report = partial(done, job())
-            except MacrovizError as error:
-                report = partial(failed, str(error))
+            except Exception as error:
+                report = partial(failed, explain(error))
             if not self._closed:
                 self._finished.emit(report)
 

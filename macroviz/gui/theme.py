@@ -23,13 +23,14 @@ CENTER = Qt.AlignmentFlag.AlignCenter
 
 _STYLE = f"""
 QFrame#panel {{ background: {PANEL}; border-radius: 6px; }}
-QFrame#notice {{ background: #33290f; border-radius: 6px; }}
 QLabel#muted {{ color: {MUTED}; }}
 QPushButton, QToolButton {{ background: #20242e; border: 1px solid #20242e; border-radius: 5px; padding: 6px 12px; }}
 QPushButton:hover, QToolButton:hover {{ background: {RAISED}; }}
 QPushButton:focus, QToolButton:focus {{ border-color: {MUTED}; }}
 QPushButton:disabled, QToolButton:disabled {{ color: {OUTLINE}; }}
 QPushButton#primary {{ background: {ACCENT}; color: {BACKGROUND}; font-weight: bold; }}
+QPushButton#small {{ background: none; border-color: {OUTLINE}; padding: 1px 10px; font-size: 12px; }}
+QPushButton#small:focus, QPushButton#small:hover {{ border-color: {TEXT}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 2px; }}
@@ -44,6 +45,11 @@ QTabWidget::pane {{ border: none; }}
 QTabBar::tab {{ background: {PANEL}; color: {MUTED}; font-size: 12px; }}
 QTabBar::tab {{ padding: 4px 0; margin: 0 8px 4px; border: none; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {MUTED}; }}
+QTabBar#switcher {{ background: #20242e; border-radius: 6px; }}
+QTabBar#switcher::tab {{ background: none; font-size: {TEXT_PX}px; height: 26px; padding: 0 16px; margin: 2px; }}
+QTabBar#switcher::tab {{ border: 1px solid transparent; border-radius: 5px; }}
+QTabBar#switcher::tab:selected {{ background: #394056; }}
+QTabBar#switcher::tab:selected:focus {{ border-color: {MUTED}; }}
 QScrollBar:vertical {{ background: {PANEL}; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {OUTLINE}; border-radius: 4px; min-height: 24px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
@@ -104,10 +110,10 @@ def draw_text(
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
 
 
-def draw_panel(painter: QPainter, box: QRect) -> None:
+def draw_panel(painter: QPainter, box: QRect, color: str = PANEL) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(PANEL))
+    painter.setBrush(QColor(color))
     painter.drawRoundedRect(box, 6, 6)
 
 

@@ -1,185 +1,182 @@
-"""The main window and its frame loop."""
+"""The main window: a top row with the view switcher, a stack of views, and a status line."""
 
-import gc
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtCore import QByteArray, QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QMainWindow,
+    QMenu,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from macroviz.audio.sources import is_url
-from macroviz.gui.deck import Deck
-from macroviz.gui.listen.dashboard import Dashboard, View
-from macroviz.gui.menus import Menus
-from macroviz.gui.notices import Notices
-from macroviz.gui.toolbar import Toolbar
-from macroviz.gui.welcome import Welcome
-from macroviz.session.base import Session
-from macroviz.text import one_line
+from macroviz.gui import explanations
+from macroviz.gui.controller import Controller
+from macroviz.gui.status_line import StatusLine
+from macroviz.gui.view import VIEWS, View
 
-_FRAME_MS = {"normal": 33, "stage": 16, "compact": 33}
-_UNSEEN_MS = 100  # Still often enough for OSC.
+Mode = Literal["normal", "stage", "compact"]
+
+_MENUS = ("&File", "&Listen", "&Play", "&View", "&Model", "H&istory", "&Help")
 _SIZES = {"normal": (1280, 800), "compact": (320, 380)}
 _SMALLEST = {"normal": (800, 500), "stage": (0, 0), "compact": (230, 260)}
-_TIMELINE_DELAY_MS = 150
-
-
-@dataclass
-class _Chore:
-    do: Callable[[Session], None]
-    every_s: float
-    due: float = 0.0
+_MARGINS = {"normal": (12, 4, 12, 4), "stage": (12, 12, 12, 4), "compact": (4, 4, 4, 4)}
+_TOP_ROW_PX = 32
 
 
 class Window(QMainWindow):
-    """Every frame moves the dot and does at most one slower chore, so that no frame is long."""
+    """Knows its views only by the names in VIEWS. They use its `controller`, `status`, `menus` and `add_action`."""
 
-    def __init__(self, deck: Deck) -> None:
+    rearranged = Signal()  # The view or the mode has changed, or the window was minimised or restored.
+
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.deck = deck
-        self.dashboard, self.notices = Dashboard(), Notices()
-        self.menus = Menus(self)
-        self.toolbar, self.welcome = Toolbar(deck, self.menus), Welcome(self.menus)
-        self.setCentralWidget(page := QWidget())
-        self._column = QVBoxLayout(page)
-        self._column.setSpacing(8)
-        for widget, stretch in (self.toolbar, 0), (self.notices, 0), (self.welcome, 1), (self.dashboard, 1):
-            self._column.addWidget(widget, stretch)
+        self.controller = controller
+        self.mode: Mode = "normal"
+        self.views: dict[str, View] = {}  # Those that have been built.
+        self.status = StatusLine()
+        self.menus = {title.replace("&", ""): self.menuBar().addMenu(title) for title in _MENUS}
+        self.switcher = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.switcher.setObjectName("switcher")
+        self.switcher.setAccessibleName("View")
+        self._lay_out()
         self.setAcceptDrops(True)
-        self._chores = [
-            _Chore(self.dashboard.show_cloud, 0.5),
-            _Chore(self.dashboard.show_timeline, 0.5),
-            _Chore(self.dashboard.show_lists, 0.5),
-            _Chore(self._show_controls, 0.25),
-            _Chore(self.toolbar.meter.show_meter, 0.1),
-            _Chore(self.dashboard.show_now, 0.16),
-        ]
-        self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
-        self.timer.timeout.connect(self.frame)
-        self.dashboard.chosen.connect(self.seek)
-        deck.changed.connect(self._show_session)
-        deck.asked.connect(self.notices.dismiss)
-        deck.hinted.connect(self.notices.show_hint)
-        deck.failed.connect(self.notices.show_error)
-        self.dashboard.triangle.set_trail(deck.settings.trail_s)
-        self.dashboard.triangle.set_zoomed(deck.settings.zoomed)
+        controller.asked.connect(self.status.dismiss)
+        controller.hinted.connect(self.status.show_hint)
+        controller.succeeded.connect(self.status.show_success)
+        controller.failed.connect(self.status.show_error)
+        self._list_views()
         self._enter("normal")
-        self._show_session()
-        self.welcome.buttons["Play the demo"].setFocus()
-        QTimer.singleShot(_TIMELINE_DELAY_MS, self, self._load_timeline)
+        self.show_view(next(iter(VIEWS)))
+        self._add_own_actions()
 
-    def frame(self) -> None:
-        self.deck.poll()
-        if not (session := self.deck.session):
-            self.notices.show_trouble("")
-        elif not self.isMinimized():
-            self.dashboard.show_motion(session)
-            chore, now = min(self._chores, key=lambda chore: chore.due), time.monotonic()
-            if chore.due <= now:
-                chore.due = now + chore.every_s
-                chore.do(session)
+    def view(self, name: str) -> View:
+        """Builds it if need be, without showing it."""
+        if name not in self.views:
+            self.views[name] = view = resolve_name(VIEWS[name])(self)
+            self._pages.addWidget(view)
+            self._controls.addWidget(view.controls)
+        return self.views[name]
 
-    def refresh(self) -> None:
-        """Everything at once, in answer to the user."""
-        if session := self.deck.session:
-            self.dashboard.show_motion(session)
-            for chore in self._chores:
-                chore.do(session)
+    @property
+    def current_view(self) -> QWidget | None:
+        return self._pages.currentWidget()
 
-    def seek(self, time_s: float) -> None:
-        if session := self.deck.session:
-            session.seek(time_s)
-            self.refresh()
-            self.dashboard.reveal(session.position_s)
+    def show_view(self, name: str) -> None:
+        view = self.view(name)
+        self._pages.setCurrentWidget(view)
+        self._controls.setCurrentWidget(view.controls)
+        self.switcher.setCurrentIndex(list(VIEWS).index(name))
+        self.rearranged.emit()
 
-    def set_view(self, view: View) -> None:
-        if view != self.dashboard.view:
+    def add_action(self, menu: QMenu, text: str, do: Callable[[], Any], *keys: str, on: bool | None = None) -> QAction:
+        """With `on`, it is a tick box. It also belongs to the window, so that its keys work with no menu bar."""
+        action = QAction(text, self, checkable=on is not None, checked=bool(on))
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.triggered.connect(lambda: do())
+        menu.addAction(action)
+        self.addAction(action)
+        return action
+
+    def set_mode(self, mode: Mode) -> None:
+        if mode != self.mode:
             self._remember_geometry()
-            self._enter(view)
+            self._enter(mode)
             self.setVisible(True)
             self.activateWindow()
-            self.refresh()
+            self.rearranged.emit()
 
-    def _enter(self, view: View) -> None:
-        self.dashboard.set_view(view)
-        for widget in self.toolbar, self.menuBar():
-            widget.setVisible(view == "normal")
-        self._column.setContentsMargins(*{"normal": (12, 4, 12, 12), "stage": (12,) * 4, "compact": (4,) * 4}[view])
-        self.setMinimumSize(*_SMALLEST[view])
-        self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint, view == "compact")
-        self.setWindowState(Qt.WindowState.WindowFullScreen if view == "stage" else Qt.WindowState.WindowNoState)
-        saved = QByteArray.fromHex(self.deck.settings.geometry.get(view, "").encode())
-        if view != "stage" and not self.restoreGeometry(saved):
+    def _lay_out(self) -> None:
+        self.top_row, self._controls, self._pages = QWidget(), QStackedWidget(), QStackedWidget()
+        self.top_row.setFixedHeight(_TOP_ROW_PX)
+        for stack in self._controls, self._pages:  # Or the largest view would set the window's smallest size.
+            stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        row = QHBoxLayout(self.top_row)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(12)
+        row.addWidget(self.switcher)
+        row.addWidget(self._controls, stretch=1)
+        self.setCentralWidget(page := QWidget())
+        self._column = QVBoxLayout(page)
+        self._column.setSpacing(6)
+        for widget, stretch in (self.top_row, 0), (self._pages, 1), (self.status, 0):
+            self._column.addWidget(widget, stretch)
+
+    def _list_views(self) -> None:
+        for name in VIEWS:
+            self.switcher.addTab(name)
+        self.switcher.currentChanged.connect(lambda index: self.show_view(self.switcher.tabText(index)))
+        self.switcher.setVisible(len(VIEWS) > 1)
+        if len(VIEWS) > 1:
+            for number, name in enumerate(VIEWS, 1):
+                self.add_action(self.menus["View"], name, partial(self.show_view, name), f"Ctrl+{number}")
+            self.menus["View"].addSeparator()
+
+    def _add_own_actions(self) -> None:
+        self.menus["File"].addSeparator()
+        self.add_action(self.menus["File"], "Quit", self.close, "Ctrl+Q")
+        add = partial(self.add_action, self.menus["Help"])
+        add("What the triangle shows", partial(explanations.show_model, self, self.controller))
+        add("Keyboard shortcuts", partial(explanations.show_shortcuts, self), "?")
+        add("Error log", partial(explanations.show_log, self))
+        add("About, and the demo's credits", partial(explanations.show_about, self))
+
+    def _enter(self, mode: Mode) -> None:
+        self.mode = mode
+        for widget in self.top_row, self.menuBar():
+            widget.setVisible(mode == "normal")
+        self._column.setContentsMargins(*_MARGINS[mode])
+        self.setMinimumSize(*_SMALLEST[mode])
+        self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint, mode == "compact")
+        self.setWindowState(Qt.WindowState.WindowFullScreen if mode == "stage" else Qt.WindowState.WindowNoState)
+        saved = QByteArray.fromHex(self.controller.settings.geometry.get(mode, "").encode())
+        if mode != "stage" and not self.restoreGeometry(saved):
             room = self.screen().availableSize()
-            self.resize(min(_SIZES[view][0], room.width()), min(_SIZES[view][1], room.height()))
-        if view != "normal":
-            self.notices.show_hint("Esc goes back")
-        self._set_pace()
+            self.resize(min(_SIZES[mode][0], room.width()), min(_SIZES[mode][1], room.height()))
+        if mode != "normal":
+            self.status.show_hint("Esc goes back")
 
     def _remember_geometry(self) -> None:
-        if self.dashboard.view != "stage":
-            self.deck.settings.geometry[self.dashboard.view] = bytes(self.saveGeometry().data()).hex()
-
-    def _set_pace(self) -> None:
-        seen = self.deck.session and not self.isMinimized()
-        self.timer.start(_FRAME_MS[self.dashboard.view] if seen else _UNSEEN_MS)
-
-    def _load_timeline(self) -> None:
-        def loaded(_: object) -> None:
-            self.dashboard.add_timeline()
-            gc.freeze()  # Going through all that was imported, at each full collection, would cost several frames.
-
-        self.deck.tasks.run(partial(import_module, "macroviz.gui.listen.timeline"), loaded, self.notices.show_error)
-
-    def _show_session(self) -> None:
-        session = self.deck.session
-        self.welcome.setVisible(not session)
-        self.dashboard.setVisible(bool(session))
-        if session:
-            self.dashboard.setFocus()
-        else:
-            self.welcome.show_legend(self.deck.model.legend)
-            self.setWindowTitle("macroviz")
-        self.menus.refresh()
-        self.toolbar.refresh()
-        self._set_pace()
-        self.refresh()
-
-    def _show_controls(self, session: Session) -> None:
-        self.toolbar.refresh()
-        self.notices.show_trouble(session.trouble)
-        # Qt takes [*] for the place of its "modified" mark, unless it is doubled.
-        self.setWindowTitle(f"{one_line(session.name).replace('[*]', '[*][*]')} – macroviz")
+        if self.mode != "stage":
+            self.controller.settings.geometry[self.mode] = bytes(self.saveGeometry().data()).hex()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
-            self._set_pace()
+            self.rearranged.emit()
         super().changeEvent(event)
 
     def mouseDoubleClickEvent(self, event: object) -> None:
-        self.set_view("normal")
+        self.set_mode("normal")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or is_url(event.mimeData().text()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        data = event.mimeData()
+        data, view = event.mimeData(), self.current_view
         names = [Path(url.toLocalFile()) if url.isLocalFile() else url.toString() for url in data.urls()]
+        names = names or [data.text().strip()]
         if len(names) == 1 and isinstance(names[0], Path) and names[0].suffix == ".npz":
-            self.deck.use_model(names[0])
-        else:
-            self.deck.open_named(names or [data.text().strip()])
+            self.controller.use_model(names[0])
+        elif not (isinstance(view, View) and view.drop(names)):
+            self.controller.open_named(names)
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.timer.stop()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
+        for view in self.views.values():
+            view.shut_down()
         self._remember_geometry()
-        self.deck.close()
+        self.controller.close()

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from macroviz.model.legend import NOISE, SILENCE, SPEECH, Legend, title
+from macroviz.model.legend import Legend, title
 from macroviz.outputs.text import clock
 from macroviz.tracking.events import Event
 
-STATE_DETAILS = {SPEECH: "Someone is talking", NOISE: "Sound, but not music", SILENCE: "Nothing to hear"}
 _CORNERS = {
     "groovy": "A steady, driving beat over a strong bass.",
     "classical": "Calm, tonal and unhurried. A quiet breakdown leans here without being classical music.",

@@ -2,7 +2,6 @@
 
 import socket
 from collections.abc import Iterator
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from pythonosc.osc_message_builder import build_msg
@@ -21,6 +20,8 @@ class OscSender:
     def __init__(self, target: str, legend: Legend) -> None:
         if len(legend.axes) != 3:
             raise OutputError(f"OSC needs a model with three axes, and this one has {len(legend.axes)}")
+        self.target = target.strip()
+        self.trouble = ""  # Why the last messages were not sent.
         family, self._address = _resolve(target)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
@@ -29,10 +30,16 @@ class OscSender:
     def send(self, readings: Readings) -> None:
         messages = [message for row in readings for message in _reading_messages(row, readings.legend)]
         messages += [message for event in readings.events for message in _event_messages(event)]
-        for address, values in messages:
-            # A network that is down for a moment costs a few messages, which the next reading replaces.
-            with suppress(OSError):
+        try:
+            for address, values in messages:
                 self._socket.sendto(build_msg(f"/macroviz/{address}", values).dgram, self._address)
+        except OSError as error:
+            if self._socket.fileno() < 0:
+                return  # Closed from another thread.
+            # A network that is down for a moment costs a few messages, which the next reading replaces.
+            self.trouble = f"OSC cannot be sent to {self.target}: {error.strerror}. Tracking goes on."
+        else:
+            self.trouble = "" if messages else self.trouble
 
     def close(self) -> None:
         self._socket.close()

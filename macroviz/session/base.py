@@ -1,22 +1,31 @@
-"""What the window is showing, apart from how it is drawn."""
+"""What every session has: a history, a position in it, markers and sinks."""
 
+import threading
 from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 from macroviz.audio.meter import Meter
-from macroviz.gui import wording
-from macroviz.model.legend import MUSIC, STATES, title
+from macroviz.log import explain
+from macroviz.model.legend import MUSIC, NOISE, SILENCE, SPEECH, STATES, title
 from macroviz.model.scorer import Model
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.text import clock, time_of_day
 from macroviz.session.history import History, Moment
+from macroviz.session.markers import Edits, Stored, edited, save_edits
+from macroviz.session.sinks import Sink, SinkThread
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
+_STATE_DETAILS = {SPEECH: "Someone is talking", NOISE: "Sound, but not music", SILENCE: "Nothing to hear"}
+
 
 class Session:
-    """A history with a position in it. As it stands this is a reopened journal; files and live sources add sound.
+    """As it stands this is a reopened journal; files and live sources add sound. Any number can run at once.
 
-    Other threads only append to `arriving`, `hints` and `errors`. All else belongs to the thread that calls `poll`.
+    The history belongs to the thread that calls `poll`, which also takes the messages out of `hints` and `errors`.
+    `failed` becomes true, and stays so, when the source, the analysis or a sink has failed.
     """
 
     can_play = False
@@ -25,10 +34,15 @@ class Session:
 
     def __init__(self, name: str, history: History, started_at: float | None = None) -> None:
         self.name, self.history, self.started_at = name, history, started_at
-        self.arriving: deque[Readings] = deque()
-        self.hints = deque(_notices(history.events[:1]))
+        self.key = ""  # What its markers are stored under; empty if they are not.
+        self.hints = deque(_notices(history.events))
         self.errors: deque[str] = deque()
+        self.failed = False
         self._chosen_s: float | None = None
+        self._sinks: dict[Sink, SinkThread] = {}  # Replaced and never changed, as the worker reads it meanwhile.
+        self._removed_sinks: list[SinkThread] = []
+        self._saving = ThreadPoolExecutor(1, "saving")  # One thread keeps the edits in order.
+        self._closing = threading.Thread(target=self._close, name="closing", daemon=False)  # Quitting waits for it.
 
     @property
     def now_s(self) -> float:
@@ -60,6 +74,19 @@ class Session:
         return False
 
     @property
+    def incomplete(self) -> bool:
+        """Whether the analysis broke off, so that an export would lack a part."""
+        return False
+
+    @property
+    def has_lost_sink(self) -> bool:
+        return not all(thread.running for thread in self._sinks.values())
+
+    @property
+    def markers(self) -> list[Event]:
+        return [event for event in self.history.events if event.type == "marker"]
+
+    @property
     def meter(self) -> Meter:
         return Meter()
 
@@ -77,17 +104,10 @@ class Session:
         return f"{clock(self.position_s)} / {clock(self.length_s)}"
 
     def poll(self) -> None:
-        if parts := [self.arriving.popleft() for _ in range(len(self.arriving))]:
-            readings = parts[0] if len(parts) == 1 else Readings.concatenate(parts)
-            self.history.extend(readings)
-            self.hints += _notices(readings.events)
+        """Takes what the worker has found into the history."""
 
     def moment(self) -> Moment:
         return self._moment(self.history, self.position_s, "No reading", "Nothing was heard here")
-
-    def history_now(self) -> History:
-        """Where the readings at `now_s` are."""
-        return self.history
 
     def seek(self, time_s: float) -> None:
         self._chosen_s = max(time_s, 0.0) if time_s < self.now_s else None
@@ -102,15 +122,95 @@ class Session:
         """Takes another model or tempo range into use, where that is possible."""
 
     def mark(self) -> Event:
-        number = 1 + sum(event.type == "marker" for event in self.history.events)
-        self.history.add(marker := Event("marker", round(self.position_s, 1), text=f"Marker {number}"))
+        """Drops a marker at the position, unless there is one, and returns it."""
+        time_s = round(self.position_s, 1)
+        if there := [marker for marker in self.markers if marker.time == time_s]:
+            return there[0]
+        taken = {marker.text for marker in self.markers}
+        name = next(name for number in count(len(taken) + 1) if (name := f"Marker {number}") not in taken)
+        self.history.add(marker := Event("marker", time_s, text=name))
+        self._keep_new_marker(marker)
         return marker
+
+    def restore_markers(self, stored: Stored) -> None:
+        """Shows the markers of earlier runs, and keeps later edits beside them."""
+        self.key = stored.key
+        self.history.replace_events(edited(self.history.events, stored.edits))
+        if stored.trouble:
+            self.errors.append(stored.trouble)
+
+    def edit_markers(self, edits: Edits) -> None:
+        """Adds, renames and deletes markers, and stores that in the background."""
+        self.history.replace_events(edited(self.history.events, edits))
+        self._store(edits)
 
     def recording(self) -> Recording:
         return Recording(self.history.readings(), self.name, self.started_at)
 
+    def add_sink(self, sink: Sink) -> None:
+        """It gets what is heard from now on, until it is removed or the session closes."""
+        sink.report = self.errors.append
+        self._sinks = self._sinks | {sink: SinkThread(sink, self._fail)}
+
+    def remove_sink(self, sink: Sink) -> None:
+        """It still gets what is waiting for it, and is then closed."""
+        if thread := self._sinks.get(sink):
+            self._sinks = {other: its for other, its in self._sinks.items() if other is not sink}
+            self._removed_sinks.append(thread)
+            thread.close()
+
     def close(self) -> None:
-        """Returns at once."""
+        """Returns at once. The source is released and the sinks finish in the background."""
+        if self._closing.ident is None:
+            self._closing.start()
+
+    def wait_closed(self, timeout_s: float | None = None) -> bool:
+        """After `close`: whether everything has been written."""
+        self._closing.join(timeout_s)
+        return not self._closing.is_alive()
+
+    def _release(self) -> None:
+        """Lets go of the source. Nothing is sent afterwards."""
+
+    def _close(self) -> None:
+        try:
+            self._release()
+        finally:
+            for sink in self._sinks:
+                self.remove_sink(sink)
+            for thread in self._removed_sinks:
+                thread.join()
+            self._saving.shutdown()
+
+    def _take_in(self, parts: Sequence[Readings]) -> None:
+        if parts:
+            readings = parts[0] if len(parts) == 1 else Readings.concatenate(parts)
+            self.history.extend(readings)
+            self.hints += _notices(readings.events)
+
+    def _send(self, readings: Readings) -> None:
+        part = Recording(readings, self.name, self.started_at)
+        for thread in self._sinks.values():
+            thread.put(part)
+
+    def _fail(self, message: str) -> None:
+        self.errors.append(message)
+        self.failed = True
+
+    def _keep_new_marker(self, marker: Event) -> None:
+        self._store({marker.time: marker.text})
+
+    def _store(self, edits: Edits) -> None:
+        def save() -> None:
+            try:
+                save_edits(self.key, edits)
+            except Exception as error:
+                self.errors.append(f"The marker is not saved. {explain(error)}")
+
+        if self.key and self._closing.ident is None:
+            self._saving.submit(save)
+        else:
+            self.errors.append("The marker is not saved, and lasts only while this stays open")
 
     def _when(self) -> str:
         return time_of_day(self.started_at + self.position_s) if self.started_at else clock(self.position_s)
@@ -123,8 +223,8 @@ class Session:
             return Moment(history, time_s, None, *without_reading)
         if record["state"] == MUSIC:
             return Moment(history, time_s, record, "")
-        return Moment(history, time_s, record, title(STATES[record["state"]]), wording.STATE_DETAILS[record["state"]])
+        return Moment(history, time_s, record, title(STATES[record["state"]]), _STATE_DETAILS[record["state"]])
 
 
-def _notices(events: list[Event] | tuple[Event, ...]) -> list[str]:
+def _notices(events: Sequence[Event]) -> list[str]:
     return [event.text for event in events if event.status == "notice" and event.text]

@@ -7,7 +7,7 @@ import sys
 import threading
 import unicodedata
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +18,9 @@ from macroviz.api import analyze
 from macroviz.audio.files.decode import find_audio
 from macroviz.audio.files.playlist import expand
 from macroviz.errors import AudioError, MacrovizError, OutputError
+from macroviz.log import explain
 from macroviz.model.file import load_model
+from macroviz.model.scorer import Model
 from macroviz.outputs.exports import export
 from macroviz.outputs.journal import SUFFIX, is_journal, read_journal
 from macroviz.outputs.recording import Recording
@@ -37,16 +39,15 @@ class Recipe:
     features: bool
     out: Path | None
     formats: tuple[str, ...]
+    save_picture: Callable[[Recording, Path], None] | None = None  # For PNG, which only the window's code can draw.
+
+    @property
+    def model(self) -> Model:
+        return _load_model(self.model_path)
 
     def check(self) -> None:
         """Raises now, once, what would otherwise be wrong for each file."""
-        model = _load_model(self.model_path)
-        Analyzer(16_000, model=model, tempo_range=self.tempo_range)
-        if "png" in self.formats:
-            from macroviz.gui import require_qt, require_three_axes
-
-            require_three_axes(model.legend, self.model_path)
-            require_qt()
+        Analyzer(16_000, model=self.model, tempo_range=self.tempo_range)
         if self.out:
             try:
                 self.out.mkdir(parents=True, exist_ok=True)
@@ -105,15 +106,20 @@ def _tasks(path: Path) -> list[Task]:
 
 
 def process(task: Task, recipe: Recipe, threads: int) -> Result:
+    """Whatever goes wrong with one file is its result, so the others are still done."""
     try:
-        recording = _read(task.path, recipe, threads)
-    except MacrovizError as error:
-        return Result([str(error)], failed=True)
+        return _process(task, recipe, threads)
+    except Exception as error:
+        return Result([explain(error, task.path)], failed=True)
+
+
+def _process(task: Task, recipe: Recipe, threads: int) -> Result:
+    recording = _read(task.path, recipe, threads)
     readings, failed = recording.readings, False
     messages = [event.text for event in readings.events if event.status == "notice" and event.text]
     for form in recipe.formats:
         try:
-            _write(recording, Path(recipe.out or "", f"{task.name}.{form}"), form)
+            _write(recording, Path(recipe.out or "", f"{task.name}.{form}"), form, recipe)
         except MacrovizError as error:
             messages.append(str(error))
             failed = True
@@ -132,11 +138,9 @@ def _read(path: Path, recipe: Recipe, threads: int) -> Recording:
     return Recording(readings, path.name)
 
 
-def _write(recording: Recording, path: Path, form: str) -> None:
-    if form == "png":
-        from macroviz.gui.listen.picture import save_picture
-
-        save_picture(recording, path)
+def _write(recording: Recording, path: Path, form: str, recipe: Recipe) -> None:
+    if form == "png" and recipe.save_picture:
+        recipe.save_picture(recording, path)
     else:
         export(recording, path, form)
 

@@ -1,57 +1,31 @@
 """A file that plays while it is analysed ahead."""
 
 import threading
-from collections import deque
 from pathlib import Path
 
-from macroviz.audio.files.decode import AudioFile
 from macroviz.audio.meter import Meter
 from macroviz.audio.playback.player import FilePlayer
 from macroviz.audio.playback.speaker import Volume
-from macroviz.errors import MacrovizError
-from macroviz.features.grid import WINDOW_S
+from macroviz.features.grid import HOP_S, WINDOW_S
+from macroviz.log import explain
 from macroviz.model.scorer import Model
+from macroviz.session.analysis_pass import AnalysisPass
 from macroviz.session.base import Session
-from macroviz.session.history import History, Moment
-from macroviz.tracking.analyzer import Analyzer
+from macroviz.session.history import STALE_S, History, Moment
+from macroviz.session.sinks import Sink
 from macroviz.tracking.readings import Readings
 
 _RUN_UP_S = 15.0  # Before a seek's target, for the genre and the tempo to settle.
 _PREVIEW_S = 120.0
 _NEAR_S = 10.0  # The main pass covers this much sooner than a second one could start.
-
-
-class _Pass:
-    """Analyses a stretch of the file into `arriving`, on a thread of its own."""
-
-    def __init__(self, session: "FileSession", arriving: deque[Readings], start_s: float, end_s: float) -> None:
-        self.arriving, self.start_s, self.end_s = arriving, start_s, end_s
-        self.notices: list[str] = []
-        self.error = ""
-        self.stopped = self.done = False
-        job = session.path, session.model, session.tempo_range
-        threading.Thread(target=self._run, args=job, name="analysis", daemon=True).start()
-
-    def _run(self, path: Path, model: Model, tempo_range: tuple[float, float] | None) -> None:
-        try:
-            with AudioFile(path) as file:
-                self.notices = file.notices
-                analyzer = Analyzer(file.sample_rate, model=model, start_s=self.start_s, tempo_range=tempo_range)
-                time_s = self.start_s
-                for block in file.blocks(start_s=self.start_s):
-                    if self.stopped or time_s > self.end_s:
-                        return
-                    self.arriving.append(analyzer.push(block))
-                    time_s += len(block) / file.sample_rate
-                self.arriving.append(analyzer.finish())
-        except MacrovizError as error:
-            self.error = str(error)
-        finally:
-            self.done = True
+_WAKE_LATE_S = 0.002  # Waking just before a reading is due would mean waking twice.
 
 
 class FileSession(Session):
-    """A seek past what is analysed starts a second pass there, whose readings serve until the main pass arrives."""
+    """A seek past what is analysed starts a second pass there, whose readings serve until the main pass arrives.
+
+    Sinks get each reading once, when it is heard: not when it is analysed, and not if a seek skips it.
+    """
 
     can_play = True
     is_audible = True
@@ -61,9 +35,11 @@ class FileSession(Session):
         self.path, self.model, self.tempo_range = path, model, tempo_range
         self.player = FilePlayer(path, volume)
         self.player.play()
-        self._preview: tuple[_Pass, History] | None = None
+        self._preview: tuple[AnalysisPass, History] | None = None
+        self._main = AnalysisPass(path, model, tempo_range)
         self._analysing = True
-        self._start_analysis()
+        self._closed = threading.Event()
+        self._sender = threading.Thread(target=self._send_as_heard, name="sending", daemon=True)
 
     @property
     def now_s(self) -> float:
@@ -71,7 +47,7 @@ class FileSession(Session):
 
     @property
     def length_s(self) -> float:
-        return max(self.history.end_s, (self.player.duration_s or 0) if self._analysing else 0)
+        return max(self.history.end_s, (self.player.duration_s or 0) if self._analysing or self.incomplete else 0)
 
     @property
     def playing(self) -> bool:
@@ -86,33 +62,37 @@ class FileSession(Session):
         return self._analysing
 
     @property
+    def incomplete(self) -> bool:
+        return bool(self._main.error)
+
+    @property
     def meter(self) -> Meter:
         return self.player.meter
 
     @property
     def trouble(self) -> str:
-        return self.player.error or self.player.notice
+        return self._main.error or self.player.error or self.player.notice
 
     @property
     def caption(self) -> str:
         return "NOW" if self.playing else "ENDED" if self.finished else "PAUSED"
 
     def poll(self) -> None:
-        done = self._main.done  # Read first: then all that it found is in `arriving`.
-        super().poll()
+        done = self._main.done  # Read first: then all that it found can be taken.
+        self._take_in(self._main.take())
         if done and self._analysing:
             self._analysing = False
             self.hints += [f"{self.name}: {notice}" for notice in self._main.notices]
-            self.errors += filter(None, [self._main.error])
+            if self._main.error:
+                self._fail(self._main.error)
         self._keep_preview()
 
-    def history_now(self) -> History:
-        return self._preview[1] if self._preview else self.history
-
     def moment(self) -> Moment:
+        whole = not self._analysing and not self.incomplete
         # The first window's reading stands for the three seconds that it covers.
-        time_s = max(self.now_s if self._analysing else min(self.now_s, self.history.end_s), WINDOW_S)
-        return self._moment(self.history_now(), time_s, "Analysing" if self._analysing else "No reading")
+        time_s = max(min(self.now_s, self.history.end_s) if whole else self.now_s, WINDOW_S)
+        word = "Analysis failed" if self.incomplete else "Analysing" if self._analysing else "No reading"
+        return self._moment(self._preview[1] if self._preview else self.history, time_s, word)
 
     def seek(self, time_s: float) -> None:
         self.player.seek(min(time_s, self.length_s or time_s))
@@ -127,27 +107,46 @@ class FileSession(Session):
     def retune(self, model: Model, tempo_range: tuple[float, float] | None) -> None:
         """The sound goes on, and the markers stay."""
         self._stop_analysis()
-        markers = [event for event in self.history.events if event.type == "marker"]
         self.model, self.tempo_range = model, tempo_range
-        self.history = History.of(Readings.empty(model.legend, markers))
+        self.history = History.of(Readings.empty(model.legend, self.markers))
+        self._main = AnalysisPass(self.path, model, tempo_range)
         self._analysing = True
-        self._start_analysis()
+
+    def add_sink(self, sink: Sink) -> None:
+        super().add_sink(sink)
+        if self._sender.ident is None:
+            self._sender.start()
 
     def close(self) -> None:
+        self._closed.set()
         self._stop_analysis()
         self.player.close()
+        super().close()
 
-    def _start_analysis(self) -> None:
-        self.arriving = deque()
-        self._main: _Pass = _Pass(self, self.arriving, 0.0, float("inf"))
+    def _send_as_heard(self) -> None:
+        sent_s = float("-inf")
+        try:
+            while not self._closed.wait(HOP_S - self.now_s % HOP_S + _WAKE_LATE_S if self.playing else HOP_S / 2):
+                now_s, preview = self.now_s, self._preview
+                if not self.playing:
+                    continue
+                has_jumped = not -HOP_S < now_s - sent_s < 2 * STALE_S
+                after_s = now_s - HOP_S if has_jumped else sent_s
+                heard = self._main.between(after_s, now_s) or (preview[0].between(after_s, now_s) if preview else [])
+                for readings in heard:
+                    sent_s = float(readings["time"][-1])
+                    self._send(readings)
+        except Exception as error:
+            self._fail(explain(error, self.name))
 
     def _stop_analysis(self) -> None:
-        self._main.stopped = True
+        self._main.stop()
         self._drop_preview()
 
     def _drop_preview(self) -> None:
         if self._preview:
-            self._preview[0].stopped, self._preview = True, None
+            self._preview[0].stop()
+            self._preview = None
 
     def _keep_preview(self) -> None:
         now_s = self.now_s
@@ -158,8 +157,9 @@ class FileSession(Session):
             self._drop_preview()
         if not self._preview and now_s > self.history.end_s + _NEAR_S:
             start_s = round(max(now_s - _RUN_UP_S, 0), 1)
-            self._preview = _Pass(self, deque(), start_s, now_s + _PREVIEW_S), History(self.model.legend)
+            second = AnalysisPass(self.path, self.model, self.tempo_range, start_s, now_s + _PREVIEW_S)
+            self._preview = second, History(self.model.legend)
         if self._preview:
             second, history = self._preview
-            while second.arriving:
-                history.extend(second.arriving.popleft())
+            for readings in second.take():
+                history.extend(readings)

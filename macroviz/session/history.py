@@ -27,6 +27,7 @@ class History:
     def __init__(self, legend: Legend) -> None:
         self.legend = legend
         self.events: list[Event] = []
+        self.edits = 0  # How often events were changed, and not merely added.
         self.titles: list[Event] = []
         self.sections: list[Section] = []
         self._records = np.empty(_FIRST_CAPACITY, record_type(len(legend.axes)))
@@ -50,6 +51,11 @@ class History:
         insort(self.events, event, key=_by_time)
         if event.type == "title":
             insort(self.titles, event, key=_by_time)
+
+    def replace_events(self, events: list[Event]) -> None:
+        """They are in order of time, and have the same titles as before."""
+        self.events = events
+        self.edits += 1
 
     def extend(self, readings: Readings) -> None:
         for event in readings.events:

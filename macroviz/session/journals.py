@@ -1,17 +1,18 @@
-"""The journals in the user's data folder."""
+"""The sinks that save journals, and the journals in the user's data folder."""
 
 import re
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from macroviz.errors import OutputError
-from macroviz.gui.settings import data_folder
+from macroviz.files import data_folder
 from macroviz.outputs.journal import SUFFIX, JournalWriter
+from macroviz.outputs.recording import Recording
+from macroviz.session.sinks import Sink
 from macroviz.tracking.readings import Readings
 
 _RETRY_S = 5.0
@@ -42,49 +43,60 @@ def unused_path(folder: Path, stem: str, suffix: str) -> Path:
     return folder / f"{stem}{suffix}"
 
 
-class Keeper:
-    """Starts a journal at the first reading, and holds on to the readings while it cannot. Safe on any thread."""
+class JournalSink(Sink):
+    """Saves to a new file at `path` from the first sound on. It fails if that cannot be made, or ends incomplete."""
 
-    def __init__(self, *, on_trouble: Callable[[str], None], enabled: bool) -> None:
-        self.enabled = enabled
-        self._on_trouble = on_trouble
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._writer: JournalWriter | None = None
-        self._held: list[Readings] = []
-        self._retry_at = 0.0
-        self._lock = threading.RLock()
 
     @property
-    def path(self) -> Path | None:
-        return writer.path if (writer := self._writer) else None
+    def is_open(self) -> bool:
+        return self._writer is not None
 
-    def keep(self, readings: Readings, source: str, started_at: float | None) -> None:
-        with self._lock:
-            if not self.enabled:
-                self.close()
-            elif self._writer:
-                self._writer.write(readings)
-            else:
-                self._held.append(readings)
-                if len(readings) and time.monotonic() >= self._retry_at:
-                    self._start(source, started_at)
+    def write(self, part: Recording) -> None:
+        if not self._writer and part.started_at is not None:
+            self._writer = JournalWriter(
+                self.path, part.readings.legend, source=part.source, started_at=part.started_at, on_trouble=self.report
+            )
+        if self._writer:
+            self._writer.write(part.readings)
 
     def close(self) -> None:
-        with self._lock:
-            if self._writer:
-                self._writer.close()
-            self._writer, self._held = None, []
+        if writer := self._writer:
+            writer.close()
+            self._writer = None
+            if not writer.saved:
+                raise OutputError(f"{self.path}: the end of the journal could not be saved")
 
-    def _start(self, source: str, started_at: float | None) -> None:
-        held = Readings.concatenate(self._held)
-        path = unused_path(data_folder("journals"), f"{datetime.now():%Y-%m-%d %H.%M} {file_stem(source)}", SUFFIX)
+
+class FolderJournalSink(JournalSink):
+    """Starts a journal in `folder` at the first reading, named by time and source, and holds on while it cannot."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._folder = folder
+        self._held: list[Readings] = []
+        self._retry_at = 0.0
+
+    def write(self, part: Recording) -> None:
+        if self.is_open:
+            super().write(part)
+            return
+        self._held.append(part.readings)
+        if not len(part.readings) or time.monotonic() < self._retry_at:
+            return
+        self._held = [Readings.concatenate(self._held)]
+        self.path = unused_path(self._folder, f"{datetime.now():%Y-%m-%d %H.%M} {file_stem(part.source)}", SUFFIX)
         try:
-            self._writer = JournalWriter(
-                path, held.legend, source=source, started_at=started_at, on_trouble=self._on_trouble
-            )
+            super().write(replace(part, readings=self._held[0]))
+            self._held = []
         except OutputError as error:
             if not self._retry_at:
-                self._on_trouble(f"{error}. Tracking goes on.")
-            self._held, self._retry_at = [held], time.monotonic() + _RETRY_S
-        else:
-            self._writer.write(held)
-            self._held = []
+                self.report(f"{error}. Tracking goes on.")
+            self._retry_at = time.monotonic() + _RETRY_S
+
+    def close(self) -> None:
+        super().close()
+        if any(map(len, self._held)):
+            raise OutputError(f"{self._folder}: no journal could be saved there")

@@ -1,7 +1,11 @@
-"""Following a source as it sounds: one worker joins its feed to an Analyzer, and outlasts its failures."""
+"""Following a source as it sounds: one worker joins its feed to an Analyzer, and outlasts its failures.
+
+Three kinds of time meet here. Frames count the samples of one connection from 0, at its own rate. Names in `_s` are
+seconds on the readings' clock, which runs on through reconnections. Unix time ties that clock to the wall, which is how
+sound that never arrived is noticed: the readings then skip ahead, and a fresh Analyzer starts after the gap.
+"""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +18,7 @@ from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import Radio, Source
 from macroviz.errors import AudioError, MacrovizError
 from macroviz.features.grid import HOP_S, WINDOW_S
+from macroviz.log import explain
 from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
@@ -22,16 +27,18 @@ from macroviz.tracking.readings import Readings
 RETRY_S = (1.0, 1.0, 2.0, 3.0, 5.0)  # Before each try in a row. The last repeats.
 _STEADY_S = 10.0  # A connection that lasts this long starts the back-off afresh.
 _LATE_S = 0.5  # Sound that is this late, and stays so, has a hole in it.
-_CATCH_UP_S = 0.25
-_DRIFT = 1e-3  # A sound card's clock is closer to the computer's than this.
+_CATCH_UP_S = 0.25  # Late sound that was only held up arrives within this time.
+_STOP_S = 1.5  # How long stopping waits for the worker.
+_LONGEST_WAIT_S = 0.5  # A longer wait for the feed means that this process was held up, not the feed.
+_DRIFT = 1e-3  # Seconds per second. A sound card's clock is closer to the computer's than this.
 
 
 class Listener:
     """Calls `on_readings` from its worker thread, with titles and news of the source among the events.
 
     `status` is `connecting`, then `listening` or `lost` in turn, and at last `ended` (a recording), `failed` (it
-    could not be opened at all) or `stopped`. Each change but the first and the last is also a status event, as are
-    `gap` and `notice`. The text of `listening` is the name of the device or station.
+    could not be opened at all, or met an unexpected error) or `stopped`. Each change but the first and the last is also
+    a status event, as are `gap` and `notice`. The text of `listening` is the name of the device or station.
 
     The clock reads `start_s` at the first sound and keeps time through gaps. Files and radio are played at `volume`,
     or not at all if it is None. Inputs and system audio never are.
@@ -61,8 +68,6 @@ class Listener:
         self._worker = threading.Thread(target=self._run, name="listener", daemon=True)
 
     def start(self) -> None:
-        # The only way to ask soxr for short transforms, with which it holds back 15 ms of sound and not 35.
-        os.environ.update(SOXR_MIN_DFT_SIZE="8", SOXR_LARGE_DFT_SIZE="8")
         self._worker.start()
 
     def stop(self) -> None:
@@ -71,11 +76,17 @@ class Listener:
         if feed := self._feed:
             feed.close()
         if self._worker.is_alive() and threading.current_thread() is not self._worker:
-            self._worker.join(1.5)
+            self._worker.join(_STOP_S)
 
     @property
     def running(self) -> bool:
         return self._worker.is_alive()
+
+    @property
+    def has_opened(self) -> bool:
+        """Whether the source has given sound, which may be a moment before any of it is heard."""
+        feed = self._feed
+        return self._clock is not None or bool(feed and feed.ring and feed.ring.written)
 
     @property
     def position_s(self) -> float:
@@ -93,6 +104,13 @@ class Listener:
         return Meter()
 
     def _run(self) -> None:
+        try:
+            self._connect_until_over()
+        except Exception as error:
+            self.error = MacrovizError(explain(error, self.name))
+            self._change("failed", str(self.error))
+
+    def _connect_until_over(self) -> None:
         source, failures = self.source, 0
         while not self._stopping.is_set():
             feed = self._feed = _feed_for(source, self._volume)
@@ -121,7 +139,8 @@ class Listener:
         if not self._await(feed, 0, 1, feed.opening_s):
             return
         assert feed.ring
-        rate, cursor = feed.sample_rate, 0
+        rate = feed.sample_rate  # Frames per second.
+        cursor = 0  # The first frame that is not analysed yet.
         if self._clock is None:
             self._clock = self._analysed_s, time.time() - feed.present / rate
             self.started_at = self._clock[1] - self._analysed_s
@@ -133,14 +152,15 @@ class Listener:
         due = 0  # The frame that completes the next reading. There is no use in waking before it.
         while self._await(feed, cursor, max(due, cursor + round(LEAD_S * rate)), feed.patience_s):
             first, block = feed.ring.read(cursor, feed.present)
-            if feed.live and self._lateness_s(base_s + feed.present / rate) > _LATE_S:
+            is_late = feed.live and self._lateness_s(base_s + feed.present / rate) > _LATE_S
+            if is_late:
                 self._stopping.wait(_CATCH_UP_S)
                 if self._lateness_s(base_s + feed.present / rate) <= _LATE_S:
                     continue
-                first = -1
-            if first != cursor:
+            # Sound is missing: the source never sent it, or the ring buffer lost it while this thread was held up.
+            if is_late or first != cursor:
                 cursor, gap_began_s = feed.present - round(LEAD_S * rate), self._analysed_s
-                self._skip_to(time.time() - self.started_at if first < 0 else base_s + cursor / rate)
+                self._skip_to(time.time() - self.started_at if is_late else base_s + cursor / rate)
                 analyzer, base_s = self._analyzer(rate), self._analysed_s - cursor / rate
                 self._tell("gap", f"{self._analysed_s - gap_began_s:.1f} s of sound were missed")
                 continue
@@ -171,17 +191,19 @@ class Listener:
                 raise AudioError(f"{feed.name}: no sound has arrived for {patience_s:.0f} s")
             began = time.monotonic()
             feed.wait(frame)
-            waited_s += min(time.monotonic() - began, 0.5)  # Longer means that this process was held up, not the feed.
+            waited_s += min(time.monotonic() - began, _LONGEST_WAIT_S)
         return False
 
     def _analyzer(self, sample_rate: int) -> Analyzer:
         return Analyzer(sample_rate, model=self._model, start_s=self._analysed_s, tempo_range=self._tempo_range)
 
     def _skip_to(self, time_s: float) -> None:
+        """Moves the clock forward, to the next step of the readings' grid."""
         self._analysed_s = math.ceil(max(time_s, self._analysed_s) / HOP_S) * HOP_S
         self._clock = self._analysed_s, time.time()
 
     def _lateness_s(self, present_s: float) -> float:
+        """How far the newest sound, which is of `present_s`, lags behind the wall clock."""
         return self.position_s - present_s
 
     def _keep_time(self, present_s: float) -> None:
@@ -193,6 +215,7 @@ class Listener:
         self._clock = max(present_s, slowest_s), now
 
     def _news(self, feed: Feed, cursor: int) -> list[Event]:
+        """The feed's notices, and the titles that begin before frame `cursor`."""
         now_s = round(self._analysed_s, 1)
         events = [
             Event("status", now_s, status="notice", text=feed.notices.popleft()) for _ in range(len(feed.notices))

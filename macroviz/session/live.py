@@ -1,22 +1,28 @@
-"""An input, system audio or a station, followed as it sounds and saved to a journal."""
+"""An input, system audio, a station or a file in real time, followed as it sounds."""
 
 import math
-import threading
 import time
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
 
 from macroviz.audio.meter import Meter
 from macroviz.audio.playback.speaker import Volume
-from macroviz.audio.sources import Device, Radio, SystemAudio
+from macroviz.audio.sources import Device, Source, SystemAudio
+from macroviz.features.grid import HOP_S
 from macroviz.model.scorer import Model
 from macroviz.outputs.text import clock
 from macroviz.session.base import Session
 from macroviz.session.history import History, Moment
-from macroviz.session.journals import Keeper
 from macroviz.session.listener import Listener
+from macroviz.session.sinks import Sink
+from macroviz.session.store import live_key
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
-_FIRST_SPAN_S, _SPAN_GROWTH = 60.0, 1.2
+_FIRST_SPAN_S = 60.0
+_SPAN_GROWTH = 1.2
+_LAST_READING_S = 0.5  # How long after `until_s` the reading for that very moment may still come.
 _WORDS = {
     "connecting": ("Connecting", "Waiting for the first sound"),
     "lost": ("Source lost", "Trying again by itself"),
@@ -27,25 +33,37 @@ _WORDS = {
 
 
 class LiveSession(Session):
-    """Seeking only looks back; listening goes on. Stopping and starting leaves a gap in the one history."""
+    """Listens from the moment that it is made. Seeking only looks back, and stopping and starting leaves a gap.
+
+    Files and radio are played at `volume`, or not at all if it is None. Without `keep_history` the readings go only to
+    the sinks, memory stays flat, and `poll` need not be called. No reading later than `until_s` is passed on.
+    """
 
     can_play = True
     is_live = True
 
     def __init__(
         self,
-        source: Device | SystemAudio | Radio,
+        source: Source,
         model: Model,
-        tempo_range: tuple[float, float] | None,
-        volume: Volume,
+        tempo_range: tuple[float, float] | None = None,
+        volume: Volume | None = None,
         *,
-        journalling: bool,
+        sinks: Iterable[Sink] = (),
+        keep_history: bool = True,
+        until_s: float = math.inf,
     ) -> None:
         super().__init__(source.name, History(model.legend))
-        self.source, self.is_audible = source, isinstance(source, Radio)
-        self.keeper = Keeper(on_trouble=self.errors.append, enabled=journalling)
+        self.source = source
+        self.is_audible = volume is not None and not isinstance(source, Device | SystemAudio)
         self._model, self._tempo_range, self._volume = model, tempo_range, volume
-        self._listen()
+        self._keep_history = keep_history
+        self._until_s = until_s
+        self._has_last_reading = False
+        self._arriving: deque[Readings] = deque()
+        for sink in sinks:
+            self.add_sink(sink)
+        self._listen(0.0)
 
     @property
     def now_s(self) -> float:
@@ -63,7 +81,12 @@ class LiveSession(Session):
 
     @property
     def finished(self) -> bool:
-        return self.listener.status in ("ended", "failed")
+        return self.listener.status in ("ended", "failed") and not self.listener.running
+
+    @property
+    def time_is_up(self) -> bool:
+        """Whether `until_s` has been reached."""
+        return self._has_last_reading or self.now_s > self._until_s + _LAST_READING_S
 
     @property
     def meter(self) -> Meter:
@@ -82,9 +105,7 @@ class LiveSession(Session):
         return clock(self.now_s) + ("  live" if self.listener.status == "listening" else "")
 
     def poll(self) -> None:
-        super().poll()
-        if self.listener.status == "listening":
-            self.name = self.listener.name
+        self._take_in([self._arriving.popleft() for _ in range(len(self._arriving))])
 
     def moment(self) -> Moment:
         if self._chosen_s is not None:
@@ -97,29 +118,32 @@ class LiveSession(Session):
         if self.playing:
             self.listener.stop()
         else:
-            self._listen()
+            self._resume()
+
+    def go_on_with(self, source: Source) -> None:
+        """Follows the next source of a queue, on the same clock and into the same sinks."""
+        self.listener.stop()
+        self.source = source
+        self._listen(math.ceil(self.now_s / HOP_S) * HOP_S)
 
     def retune(self, model: Model, tempo_range: tuple[float, float] | None) -> None:
         """The model stays, since a history and a journal hold the readings of only one."""
         self._tempo_range = tempo_range
         if self.playing:
             self.listener.stop()
-            self._listen()
+            self._resume()
 
-    def mark(self) -> Event:
-        marker = super().mark()
-        self.keeper.keep(Readings.empty(self.history.legend, [marker]), self.name, self.started_at)
-        return marker
+    def _keep_new_marker(self, marker: Event) -> None:
+        """It goes into the journal, and so travels with it."""
+        self._send(Readings.empty(self.history.legend, [marker]))
 
-    def close(self) -> None:
-        def finish() -> None:
-            self.listener.stop()
-            self.keeper.close()
+    def _release(self) -> None:
+        self.listener.stop()
 
-        threading.Thread(target=finish, name="closing").start()  # Not a daemon: quitting waits for the journal.
+    def _resume(self) -> None:
+        self._listen(0.0 if self.started_at is None else max(time.time() - self.started_at, self.now_s))
 
-    def _listen(self) -> None:
-        start_s = 0.0 if self.started_at is None else max(time.time() - self.started_at, self.now_s)
+    def _listen(self, start_s: float) -> None:
         self.listener: Listener = Listener(
             self.source,
             model=self._model,
@@ -131,8 +155,20 @@ class LiveSession(Session):
         self.listener.start()
 
     def _heard(self, readings: Readings) -> None:
-        """On the listener's thread, so that the journal does not depend on the window's."""
-        if self.started_at is None and self.listener.status == "listening":
-            self.started_at = self.listener.started_at
-        self.arriving.append(readings)
-        self.keeper.keep(readings, self.listener.name, self.started_at)
+        """On the listener's thread, so that the sinks do not depend on the one that polls."""
+        if self._has_last_reading:
+            return
+        if self.listener.status == "listening":
+            self.name = self.listener.name
+            if self.started_at is None:
+                self.started_at = self.listener.started_at
+                self.key = live_key(self.name, self.started_at)
+        self.failed |= self.listener.status == "failed"
+        times = readings["time"]
+        is_last = bool(len(times) and times[-1] > self._until_s - HOP_S / 2)
+        if is_last:
+            readings = replace(readings, records=readings.records[times < self._until_s + HOP_S / 2])
+        if self._keep_history:
+            self._arriving.append(readings)
+        self._send(readings)
+        self._has_last_reading = is_last

@@ -1,20 +1,20 @@
-"""The triangle, the panels and the timeline, arranged for a view and kept up to date."""
+"""The triangle, the panels and the timeline, arranged for the window's mode and kept up to date."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
 from macroviz.gui import theme
-from macroviz.gui.listen.changes import ChangeList, Summary
-from macroviz.gui.listen.now import NowPanel
-from macroviz.gui.listen.triangle import Triangle
+from macroviz.gui.listen.panels.changes import ChangeList, Summary
+from macroviz.gui.listen.panels.now import NowPanel
+from macroviz.gui.listen.panels.triangle import Triangle
+from macroviz.gui.window import Mode
 from macroviz.session.base import Session
 
 if TYPE_CHECKING:
-    from macroviz.gui.listen.timeline import Timeline
+    from macroviz.gui.listen.panels.timeline import Timeline
 
-View = Literal["normal", "stage", "compact"]
 _GAP = 10
 
 
@@ -25,7 +25,7 @@ class Dashboard(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.view: View = "normal"
+        self.mode: Mode = "normal"
         self.triangle, self.now, self.changes, self.summary = Triangle(), NowPanel(), ChangeList(), Summary()
         self.timeline: Timeline | None = None
         scroll = QScrollArea(widgetResizable=True)
@@ -40,15 +40,15 @@ class Dashboard(QWidget):
         self.changes.chosen.connect(self.chosen)
 
     def add_timeline(self) -> None:
-        from macroviz.gui.listen.timeline import Timeline
+        from macroviz.gui.listen.panels.timeline import Timeline
 
         self.timeline = Timeline()
         self.timeline.chosen.connect(self.chosen)
         if layout := self._strip.layout():
             layout.addWidget(self.timeline)
 
-    def set_view(self, view: View) -> None:
-        self.view = view
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
         self._arrange()
 
     def zoom_timeline(self, factor: float) -> None:
@@ -61,7 +61,7 @@ class Dashboard(QWidget):
 
     def show_motion(self, session: Session) -> None:
         self.triangle.show_moment(session.moment())
-        if self.timeline and self.view != "compact":
+        if self.timeline and self.mode != "compact":
             self.timeline.show_position(session.position_s)
 
     def show_now(self, session: Session) -> None:
@@ -71,7 +71,7 @@ class Dashboard(QWidget):
         self.triangle.show_history(session.history)
 
     def show_timeline(self, session: Session) -> None:
-        if self.timeline and self.view != "compact":
+        if self.timeline and self.mode != "compact":
             self.timeline.show_history(session.history, session.length_s, session.started_at)
 
     def show_lists(self, session: Session) -> None:
@@ -89,15 +89,15 @@ class Dashboard(QWidget):
         """Each part keeps its proportions, so that a large screen gets large type and not empty panels."""
         width, height = self.width(), self.height()
         for widget in self._lists, self._strip:
-            widget.setVisible(self.view != "compact")
-        if self.view == "compact":
+            widget.setVisible(self.mode != "compact")
+        if self.mode == "compact":
             words = min(round(width * 0.25), height // 3)
             self.triangle.setGeometry(0, 0, width, height - words - 4)
             self.now.setGeometry(0, height - words, width, words)
             return
-        strip = max(round(height * (0.17 if self.view == "stage" else 0.23)), 104)
+        strip = max(round(height * (0.17 if self.mode == "stage" else 0.23)), 104)
         upper = height - strip - _GAP
-        side = max(round(min(width * (0.36 if self.view == "stage" else 0.292), upper * 0.85)), 290)
+        side = max(round(min(width * (0.36 if self.mode == "stage" else 0.292), upper * 0.85)), 290)
         words = min(round(side * 0.72), round(upper * 0.6))
         left = width - side
         self.triangle.setGeometry(0, 0, left - _GAP, upper)

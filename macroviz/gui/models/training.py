@@ -9,10 +9,10 @@ from pathlib import Path
 from PySide6.QtCore import QProcess, QTimer
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QProgressBar, QPushButton, QWidget
 
+from macroviz.files import data_folder
 from macroviz.gui import theme
-from macroviz.gui.deck import Deck
-from macroviz.gui.dialogs import Form, last_folder, pick
-from macroviz.gui.settings import data_folder
+from macroviz.gui.controller import Controller
+from macroviz.gui.forms import Form, last_folder, pick
 from macroviz.outputs.text import clock
 from macroviz.session.journals import file_stem, unused_path
 
@@ -25,10 +25,10 @@ _ESTIMATE_FROM = 0.02
 class TrainingDialog(Form):
     """The window goes on playing meanwhile, and takes the new model into use when it is ready."""
 
-    def __init__(self, window: QWidget, deck: Deck) -> None:
+    def __init__(self, window: QWidget, controller: Controller) -> None:
         sentence = "Choose a folder that holds one folder of tracks for each genre, such as House, Techno and Jungle."
         super().__init__(window, "Train a model", sentence, "Train")
-        self._deck, self._window = deck, window
+        self._controller, self._window = controller, window
         self.process: QProcess | None = None
         self._out, self._began = Path(), 0.0
         self.folder, browse = QLineEdit(), QPushButton("Choose…", autoDefault=False)
@@ -67,7 +67,13 @@ class TrainingDialog(Form):
 
     def _browse(self) -> None:
         mode = QFileDialog.FileMode.Directory
-        pick(self, "Folder of genres", last_folder(self._deck), mode, lambda paths: self.folder.setText(str(paths[0])))
+        pick(
+            self,
+            "Folder of genres",
+            last_folder(self._controller),
+            mode,
+            lambda paths: self.folder.setText(str(paths[0])),
+        )
 
     def _read_progress(self) -> None:
         while self.process and self.process.canReadLine():
@@ -91,10 +97,12 @@ class TrainingDialog(Form):
             self._stopped(said[-1].removeprefix("macroviz: ") if said else "Training was stopped from outside")
             return
         self.process = None
-        self._deck.use_model(self._out)
+        self._controller.use_model(self._out)
         skipped = [line.removeprefix("macroviz: skipped ") for line in said if line.startswith("macroviz: skipped ")]
         left_out = f". Skipped {len(skipped)}: {'; '.join(skipped[:_SKIPPED_SHOWN])}" if skipped else ""
-        self._deck.hinted.emit(f"Now using the new model, saved with its report in {self._out.parent}{left_out}")
+        self._controller.succeeded.emit(
+            f"Now using the new model, saved with its report in {self._out.parent}{left_out}"
+        )
         super().accept()
 
     def _stopped(self, reason: str) -> None:

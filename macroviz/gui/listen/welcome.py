@@ -1,20 +1,16 @@
 """The empty window: what this is, and the ways to start."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from macroviz.gui import theme, wording
-from macroviz.gui.listen.triangle import Triangle
+from macroviz.gui.listen.menus.commands import Commands
+from macroviz.gui.listen.panels.triangle import Triangle
 from macroviz.model.legend import Legend
 from macroviz.session.history import History
 
-if TYPE_CHECKING:
-    from macroviz.gui.menus import Menus
-
 
 class Welcome(QWidget):
-    def __init__(self, menus: "Menus") -> None:
+    def __init__(self, commands: Commands) -> None:
         super().__init__()
         self._triangle, self._genres = Triangle(), theme.label(muted=True)
         heading = theme.label("See what music is doing")
@@ -27,11 +23,16 @@ class Welcome(QWidget):
         column.addWidget(theme.label("A dot follows the character of the last three seconds across the triangle."))
         column.addSpacing(6)
         self.buttons = {}
-        offers = {"Play the demo": menus.demo, "Open or drop a file…": menus.open_files, "Radio…": menus.radio}
-        offers |= {"Listen to the microphone": menus.default_input, "Listen to system audio": menus.system_audio}
+        offers = {
+            "Play the demo": commands.demo,
+            "Open or drop a file…": commands.open_files,
+            "Radio…": commands.radio,
+            "Listen to the microphone": commands.default_input,
+            "Listen to system audio": commands.system_audio,
+        }
         for text, action in offers.items():
             self.buttons[text] = button = QPushButton(text)
-            button.setObjectName("primary" if action is menus.demo else "")
+            button.setObjectName("primary" if action is commands.demo else "")
             button.clicked.connect(action.trigger)
             column.addWidget(button)
         column.addSpacing(6)

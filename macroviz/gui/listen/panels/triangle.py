@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from macroviz.features.grid import HOP_S
 from macroviz.gui import theme, wording
-from macroviz.gui.listen.triangle_map import CORNERS, HEIGHT, WHOLE, TriangleMap, polygon
+from macroviz.gui.listen.panels.triangle_map import CORNERS, HEIGHT, WHOLE, TriangleMap, polygon
 from macroviz.model.legend import title
 from macroviz.session.history import History, Moment
 

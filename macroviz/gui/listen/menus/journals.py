@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QMenu, QMessageBox, QWidget
 
+from macroviz.files import data_folder
 from macroviz.gui import theme
-from macroviz.gui.deck import Deck
-from macroviz.gui.dialogs import Form
-from macroviz.gui.settings import data_folder
+from macroviz.gui.controller import Controller
+from macroviz.gui.forms import Form
 from macroviz.session.journals import megabytes, saved_journals
 
 _IN_MENU = 12
@@ -23,31 +23,31 @@ def _entry(path: Path, size: int) -> str:
     return f"{path.stem}  ·  {megabytes(size)}"
 
 
-class JournalMenu(QMenu):
-    def __init__(self, window: QWidget, deck: Deck) -> None:
-        super().__init__("H&istory", window)
-        self._window, self._deck = window, deck
-        self.aboutToShow.connect(self._fill)
+class JournalMenu:
+    def __init__(self, menu: QMenu, window: QWidget, controller: Controller) -> None:
+        self._menu, self._window, self._controller = menu, window, controller
+        menu.aboutToShow.connect(self._fill)
         self._fill()  # macOS hides a menu that is empty.
 
     def _fill(self) -> None:
-        self.clear()
+        menu = self._menu
+        menu.clear()
         journals = saved_journals()
-        self.addAction(_space_used(journals)).setEnabled(False)
+        menu.addAction(_space_used(journals)).setEnabled(False)
         for path, size in list(journals.items())[:_IN_MENU]:
-            self.addAction(theme.menu_text(_entry(path, size)), partial(self._deck.open, [path]))
-        self.addSeparator()
-        self.addAction("Open or delete journals…", lambda: JournalDialog(self._window, self._deck).open())
-        keep = self.addAction("Keep a journal of live listening")
+            menu.addAction(theme.menu_text(_entry(path, size)), partial(self._controller.open, [path]))
+        menu.addSeparator()
+        menu.addAction("Open or delete journals…", lambda: JournalDialog(self._window, self._controller).open())
+        keep = menu.addAction("Keep a journal of live listening")
         keep.setCheckable(True)
-        keep.setChecked(self._deck.settings.journalling)
-        keep.toggled.connect(self._deck.set_journalling)
+        keep.setChecked(self._controller.settings.journalling)
+        keep.toggled.connect(self._controller.set_journalling)
 
 
 class JournalDialog(Form):
-    def __init__(self, window: QWidget, deck: Deck) -> None:
+    def __init__(self, window: QWidget, controller: Controller) -> None:
         super().__init__(window, "Journals", f"Readings and events, never audio, in {data_folder('journals')}", "Open")
-        self._deck = deck
+        self._controller = controller
         self._paths: list[Path] = []
         self.list = QListWidget()
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
@@ -58,7 +58,7 @@ class JournalDialog(Form):
         self.delete.clicked.connect(self._ask_to_delete)
         self.list.itemActivated.connect(self.accept)
         self.list.itemSelectionChanged.connect(self._enable)
-        self.accepted.connect(lambda: deck.open(self._selected()[:1]))
+        self.accepted.connect(lambda: controller.open(self._selected()[:1]))
         self._fill()
 
     def _fill(self) -> None:
@@ -73,7 +73,7 @@ class JournalDialog(Form):
         return [self._paths[index.row()] for index in self.list.selectedIndexes()]
 
     def _enable(self) -> None:
-        being_written = self._deck.keeper and self._deck.keeper.path
+        being_written = self._controller.outputs.journal_path
         self.confirm.setEnabled(len(self._selected()) == 1)
         self.delete.setEnabled(bool(self._selected()) and being_written not in self._selected())
 
@@ -94,5 +94,5 @@ class JournalDialog(Form):
             try:
                 path.unlink(missing_ok=True)
             except OSError as error:
-                self._deck.failed.emit(f"{path}: cannot be deleted: {error.strerror}")
+                self._controller.failed.emit(f"{path}: cannot be deleted: {error.strerror}")
         self._fill()

@@ -32,16 +32,16 @@ class Changes(QAbstractListModel):
         self.history: History | None = None
         self.started_at: float | None = None
         self.events: list[Event] = []
-        self._seen = 0
+        self._seen = (0, 0)
 
     def show_history(self, history: History, started_at: float | None) -> bool:
         """Returns whether anything is new."""
-        if history is self.history and len(history.events) == self._seen:
+        if history is self.history and (len(history.events), history.edits) == self._seen:
             return False
         listed = (e for e in history.events if e.type in ("transition", "character", "marker") or e.status == "lost")
         events = sorted(listed, key=wording.event_time)
         grown = history is self.history and events[: len(self.events)] == self.events
-        self.history, self.started_at, self._seen = history, started_at, len(history.events)
+        self.history, self.started_at, self._seen = history, started_at, (len(history.events), history.edits)
         if not grown:
             self.beginResetModel()
             self.events = events

@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QFrame, QToolTip
 
 from macroviz.gui import theme
-from macroviz.gui.listen.timeline_labels import DASHES, ClockAxis, Key, Labels, Lanes
+from macroviz.gui.listen.panels.timeline_labels import DASHES, ClockAxis, Key, Labels, Lanes
 from macroviz.model.legend import MUSIC, STATES, rgb, title
 from macroviz.outputs.text import clock, time_of_day
 from macroviz.session.history import NO_READING, Bins, History
@@ -128,7 +128,17 @@ class Timeline(pg.PlotWidget):
         if not history or width < 10 or height < 10:
             return
         filled = int(min(history.end_s, end_s) / self._pixel_s())
-        state = history, start_s, end_s, width, height, filled, len(history.events), len(history.sections)
+        state = (
+            history,
+            start_s,
+            end_s,
+            width,
+            height,
+            filled,
+            len(history.events),
+            history.edits,
+            len(history.sections),
+        )
         if state == self._drawn:
             return
         self._drawn = state

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QMenu
 from macroviz.audio.capture.devices import input_devices
 from macroviz.audio.capture.inputs import Input
 from macroviz.audio.sources import Device, Radio
-from macroviz.gui.deck import Deck
+from macroviz.gui.controller import Controller
 from macroviz.gui.theme import menu_text
 
 
-class ListenMenu:
+class InputMenu:
     """Each opening of the menu looks for inputs again, and shows those last found until the answer comes."""
 
-    def __init__(self, menu: QMenu, deck: Deck) -> None:
-        self._menu, self._deck = menu, deck
+    def __init__(self, menu: QMenu, controller: Controller) -> None:
+        self._menu, self._controller = menu, controller
         self._fixed = len(menu.actions())
         self._found: list[Input] | str = "Looking for inputs…"
         self._looking = False
@@ -26,7 +26,7 @@ class ListenMenu:
         self._fill()
         if not self._looking:
             self._looking = True
-            self._deck.tasks.run(input_devices, self._answered, self._answered)
+            self._controller.tasks.run(input_devices, self._answered, self._answered)
 
     def _answered(self, found: list[Input] | str) -> None:
         self._looking, found = False, found or "No input is connected"
@@ -47,7 +47,7 @@ class ListenMenu:
             for found in self._found:
                 self._add_input(found)
         menu.addSeparator()
-        for url, name in self._deck.settings.stations.items():
+        for url, name in self._controller.settings.stations.items():
             self._add(menu, name, Radio(url))
 
     def _add_input(self, found: Input) -> None:
@@ -62,4 +62,4 @@ class ListenMenu:
             self._add(pairs, text, Device(found.name, channels))
 
     def _add(self, menu: QMenu, text: str, source: Device | Radio) -> QAction:
-        return menu.addAction(menu_text(text), partial(self._deck.open, [source]))
+        return menu.addAction(menu_text(text), partial(self._controller.open, [source]))

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 from macroviz.files import replacing
 from macroviz.gui import require_three_axes, theme
 from macroviz.gui.application import application
-from macroviz.gui.listen.changes import Summary
-from macroviz.gui.listen.timeline import Timeline
-from macroviz.gui.listen.triangle import Triangle
+from macroviz.gui.listen.panels.changes import Summary
+from macroviz.gui.listen.panels.timeline import Timeline
+from macroviz.gui.listen.panels.triangle import Triangle
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.text import clock
 from macroviz.session.history import History

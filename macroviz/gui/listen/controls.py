@@ -1,21 +1,18 @@
 """The row of controls: sources, transport, what is playing, volume and level."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
 
 from macroviz.gui import theme
-from macroviz.gui.deck import Deck
+from macroviz.gui.controller import Controller
+from macroviz.gui.listen.menus.commands import Commands
 from macroviz.session.base import Session
 
-if TYPE_CHECKING:
-    from macroviz.gui.menus import Menus
-
 _METER_DB = 60
-_ROOMY_PX = 1080
+_ROOMY_PX = 900
 _CONE = [2, 6, 5, 6, 9, 2.5, 9, 13.5, 5, 10, 2, 10]
 # Polygons on a 16 by 16 grid. Fonts cannot be relied on for these signs.
 _SHAPES: dict[str, list[list[float]]] = {
@@ -101,36 +98,38 @@ class Playing(QWidget):
             theme.draw_text(painter, box.adjusted(max(named, 0) + 10, 0, 0, 0), self.clock, 13, theme.MUTED)
 
 
-class Toolbar(QWidget):
-    def __init__(self, deck: Deck, menus: "Menus") -> None:
+class Controls(QWidget):
+    def __init__(self, controller: Controller, commands: Commands) -> None:
         super().__init__()
-        self._deck = deck
+        self._controller = controller
         self.playing, self.meter = Playing(), LevelMeter()
         self.volume = QSlider(Qt.Orientation.Horizontal)
         self.volume.setMaximum(100)
         self.volume.setFixedWidth(72)
         self.volume.setAccessibleName("Volume")
-        self.volume.valueChanged.connect(lambda value: setattr(deck.volume, "level", value / 100))
+        self.volume.valueChanged.connect(lambda value: setattr(controller.volume, "level", value / 100))
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self._button("Open file…", menus.open_files)
-        self._button("Listen ▾", menus.listen)
-        radio = self._button("Radio…", menus.radio)
-        self._previous, self.play, self._next = (self._button("", a) for a in (menus.previous, menus.play, menus.next))
+        self._button("Open file…", commands.open_files)
+        self._button("Listen ▾", commands.listen)
+        radio = self._button("Radio…", commands.radio)
+        self._previous = self._button("", commands.previous)
+        self.play = self._button("", commands.play)
+        self._next = self._button("", commands.next)
         self._previous.setIcon(_icon("previous"))
         self._next.setIcon(_icon("next"))
         self._row.addWidget(self.playing, stretch=1)
-        self._mute = self._button("", menus.mute)
+        self._mute = self._button("", commands.mute)
         self._row.addWidget(self.volume)
         self._row.addWidget(self.meter)
-        self._export = self._button("Export ▾", menus.export)
-        self._stage = self._button("Full screen", menus.stage)
-        self._when_roomy = [radio, self._export, self._stage]
+        self._export = self._button("Export ▾", commands.export)
+        self._stage = self._button("Full screen", commands.stage)
+        self._when_roomy = [radio, self._stage]
 
     def refresh(self) -> None:
-        deck, session = self._deck, self._deck.session
-        queued, audible = len(deck.queue) > 1, bool(session and session.is_audible)
+        controller, session = self._controller, self._controller.session
+        queued, audible = len(controller.queue) > 1, bool(session and session.is_audible)
         shown = {self._previous: queued, self._next: queued, self._mute: audible, self.volume: audible}
         shown |= {self.play: bool(session and session.can_play), self.meter: bool(session and session.can_play)}
         shown |= dict.fromkeys(self._when_roomy, self.width() >= _ROOMY_PX or not session)
@@ -139,11 +138,11 @@ class Toolbar(QWidget):
                 widget.setVisible(visible)
         for button in self._export, self._stage:
             button.setEnabled(bool(session))
-        self.volume.setValue(round(deck.volume.level * 100))
+        self.volume.setValue(round(controller.volume.level * 100))
         if session:
             self._set_icon(self.play, ("stop" if session.is_live else "pause") if session.playing else "play")
-            self._set_icon(self._mute, "muted" if deck.volume.muted else "sound")
-            name = f"{deck.index + 1}/{len(deck.queue)}  {session.name}" if queued else session.name
+            self._set_icon(self._mute, "muted" if controller.volume.muted else "sound")
+            name = f"{controller.index + 1}/{len(controller.queue)}  {session.name}" if queued else session.name
             self.playing.show_words(name, session.history.title_at(session.position_s), session.clock_text)
 
     @staticmethod

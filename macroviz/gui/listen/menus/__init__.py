@@ -1,0 +1,1 @@
+"""The commands of the Listen view, and the questions that they ask."""

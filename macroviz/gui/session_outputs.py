@@ -1,0 +1,60 @@
+"""The window's two sinks, OSC and the journal, which follow whichever session is sounding."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from macroviz.files import data_folder
+from macroviz.session.base import Session
+from macroviz.session.journals import FolderJournalSink
+from macroviz.session.sinks import OscSink
+
+if TYPE_CHECKING:
+    from macroviz.outputs.osc import OscSender
+
+
+class SessionOutputs:
+    def __init__(self, *, journalling: bool) -> None:
+        self.osc: OscSender | None = None
+        self._journalling = journalling
+        self._session: Session | None = None
+        self._osc_sink: OscSink | None = None
+        self._journal_sink: FolderJournalSink | None = None
+
+    @property
+    def journal_path(self) -> Path | None:
+        """The journal that is being written."""
+        sink = self._journal_sink
+        return sink.path if sink and sink.is_open else None
+
+    def new_journal_sink(self) -> FolderJournalSink | None:
+        """For a live session that is about to be made, so that it misses nothing."""
+        return FolderJournalSink(data_folder("journals")) if self._journalling else None
+
+    def follow(self, session: Session, journal_sink: FolderJournalSink | None) -> None:
+        """The session before it is closing, and closes its own sinks."""
+        self._session, self._journal_sink, self._osc_sink = session, journal_sink, None
+        self._attach_osc()
+
+    def set_journalling(self, enabled: bool) -> None:
+        self._journalling = enabled
+        if not (self._session and self._session.is_live):
+            return
+        if self._journal_sink:
+            self._session.remove_sink(self._journal_sink)
+        self._journal_sink = self.new_journal_sink()
+        if self._journal_sink:
+            self._session.add_sink(self._journal_sink)
+
+    def set_osc(self, sender: "OscSender | None") -> None:
+        """Takes `sender` over, and closes the one before it."""
+        if self._session and self._osc_sink:
+            self._session.remove_sink(self._osc_sink)
+        if self.osc:
+            self.osc.close()
+        self.osc, self._osc_sink = sender, None
+        self._attach_osc()
+
+    def _attach_osc(self) -> None:
+        if self.osc and self._session and self._session.can_play:
+            self._osc_sink = OscSink(self.osc)
+            self._session.add_sink(self._osc_sink)
