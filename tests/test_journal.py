@@ -83,6 +83,28 @@ def test_a_reader_takes_only_the_stretch_and_columns_that_it_asks_for(tmp_path, 
     assert [event.after for event in found.events] == ["electronic"]
 
 
+@pytest.mark.parametrize("harm", ["none", "torn", "damaged digest", "joined"])
+def test_a_coarse_reading_gives_the_whole_seconds_and_every_event(tmp_path, monkeypatch, harm):
+    monkeypatch.setattr("macroviz.outputs.digests.DIGEST_S", 10)
+    path = tmp_path / "a.mvj"
+    write_in_chunks(path, made_up([("classical", 20), ("speech", 9), ("gap", 5), ("electronic", 30)]), 20, monkeypatch)
+    data = path.read_bytes()
+    middle = data.index(b"mvjD", len(data) // 2) + 40
+    harmed = {"torn": data[:middle], "damaged digest": data[:middle] + b"?" + data[middle + 1 :], "joined": 2 * data}
+    path.write_bytes(harmed.get(harm, data))
+    whole, coarse = (read_journal(path, coarse=choice).readings for choice in (False, True))
+    assert coarse.records.tobytes() == whole.records[whole["time"] % 1 == 0].tobytes()
+    assert coarse.events == whole.events
+
+
+def test_a_coarse_reading_takes_its_readings_from_the_digests(tmp_path, monkeypatch):
+    monkeypatch.setattr("macroviz.outputs.digests.DIGEST_S", 10)
+    path = tmp_path / "a.mvj"
+    write_in_chunks(path, made_up([("electronic", 30)]), 20, monkeypatch)
+    path.write_bytes(path.read_bytes().replace(b"mvjR", b"????", 3))
+    assert read_journal(path, coarse=True).readings["time"].tolist() == list(range(3, 31))
+
+
 def test_a_journal_carries_extras(tmp_path):
     with start(tmp_path / "a.mvj") as writer:
         writer.write_extra("station", {"name": "Jazz é"})

@@ -13,9 +13,10 @@ HEADER = b"mvjH"
 READINGS = b"mvjR"
 EVENT = b"mvjE"
 EXTRA = b"mvjX"
+DIGEST = b"mvjD"
 DAMAGE = b""  # Not in the file: it stands for bytes that were skipped.
-_KIND_PREFIX = b"mvj"
-_FRAME = struct.Struct("<4sII")
+KIND_PREFIX = b"mvj"
+FRAME = struct.Struct("<4sII")
 
 
 def first_line(version: int) -> bytes:
@@ -23,11 +24,22 @@ def first_line(version: int) -> bytes:
 
 
 def pack(kind: bytes, body: bytes) -> bytes:
-    return _FRAME.pack(kind, len(body), zlib.crc32(body)) + body
+    return FRAME.pack(kind, len(body), zlib.crc32(body)) + body
 
 
 def pack_json(kind: bytes, value: Any) -> bytes:
     return pack(kind, json.dumps(value).encode())
+
+
+def body_at(data: bytes | mmap, at: int) -> bytes | None:
+    """The body of the chunk that starts at byte `at`, if a sound one does."""
+    if not 0 <= at <= len(data) - FRAME.size:
+        return None
+    kind, length, checksum = FRAME.unpack_from(data, at)
+    if not kind.startswith(KIND_PREFIX) or at + FRAME.size + length > len(data):
+        return None
+    body = data[at + FRAME.size : at + FRAME.size + length]
+    return body if zlib.crc32(body) == checksum else None
 
 
 def unpack(data: bytes | mmap, at: int = 0) -> Iterator[tuple[bytes, bytes]]:
@@ -35,17 +47,14 @@ def unpack(data: bytes | mmap, at: int = 0) -> Iterator[tuple[bytes, bytes]]:
 
     A last chunk that is cut short is no damage: a journal that is being written looks like that.
     """
-    size = len(data)
-    while at + _FRAME.size <= size:
-        kind, length, checksum = _FRAME.unpack_from(data, at)
-        end = at + _FRAME.size + length
-        is_chunk = kind.startswith(_KIND_PREFIX)
-        if is_chunk and end <= size and zlib.crc32(body := data[at + _FRAME.size : end]) == checksum:
+    while at + FRAME.size <= len(data):
+        kind, length, _ = FRAME.unpack_from(data, at)
+        if (body := body_at(data, at)) is not None:
             yield kind, body
-            at = end
+            at += FRAME.size + length
             continue
-        following = data.find(_KIND_PREFIX, at + 1)
-        is_torn = is_chunk and end > size and following < 0
+        following = data.find(KIND_PREFIX, at + 1)
+        is_torn = kind.startswith(KIND_PREFIX) and at + FRAME.size + length > len(data) and following < 0
         if not is_torn and data[at : at + len(NAME)] != NAME:
             yield DAMAGE, b""
-        at = following if following >= 0 else size
+        at = following if following >= 0 else len(data)

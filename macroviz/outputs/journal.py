@@ -4,6 +4,7 @@ A line that names the format, then chunks (see `chunks.py`). The file only ever 
 program, it holds whole chunks and at most one torn one at the end.
 """
 
+import json
 import os
 import threading
 from collections import deque
@@ -14,6 +15,7 @@ from typing import Any
 from macroviz.errors import OutputError
 from macroviz.model.legend import Legend
 from macroviz.outputs import chunks, jsonl
+from macroviz.outputs.digests import DigestWriter
 from macroviz.outputs.journal_reader import SUFFIX, is_journal, read_journal
 from macroviz.tracking.columns import record_type
 from macroviz.tracking.readings import Readings
@@ -44,6 +46,7 @@ class JournalWriter:
         self._failing = False
         self._waiting: deque[Readings] = deque()
         self._extras: deque[bytes] = deque()
+        self._digests = DigestWriter()
         header = jsonl.header(legend, source=source, started_at=started_at) | legend.to_json()
         header["columns"] = record_type(len(legend.axes)).descr
         self._unwritten = bytearray(chunks.first_line(chunks.FORMAT) + chunks.pack_json(chunks.HEADER, header))
@@ -57,7 +60,7 @@ class JournalWriter:
 
     def write_extra(self, kind: str, value: Any) -> None:
         """Saves anything that JSON can hold, for `Recording.extras[kind]`."""
-        self._extras.append(chunks.pack_json(chunks.EXTRA, {"kind": kind, "value": value}))
+        self._extras.append(json.dumps({"kind": kind, "value": value}).encode())
 
     def close(self) -> None:
         self._closing.set()
@@ -78,12 +81,11 @@ class JournalWriter:
 
     def _flush(self) -> None:
         parts = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        if records := b"".join(part.records.tobytes() for part in parts):
-            self._unwritten += chunks.pack(chunks.READINGS, records)
-        for event in (event for part in parts for event in part.events):
-            self._unwritten += chunks.pack_json(chunks.EVENT, event.to_json())
-        while self._extras:
-            self._unwritten += self._extras.popleft()
+        notes = [(chunks.EVENT, json.dumps(event.to_json()).encode()) for part in parts for event in part.events]
+        notes += [(chunks.EXTRA, self._extras.popleft()) for _ in range(len(self._extras))]
+        rows = b"".join(part.records.tobytes() for part in parts)
+        packed = b"".join(chunks.pack(kind, body) for kind, body in [(chunks.READINGS, rows), *notes] if body)
+        self._unwritten += packed + self._digests.follow(len(packed), [part.records for part in parts], notes)
         if self._unwritten or self._failing:
             self._write_out()
 

@@ -15,8 +15,9 @@ import numpy as np
 from macroviz.errors import OutputError
 from macroviz.model.legend import Legend
 from macroviz.outputs import chunks
+from macroviz.outputs.digests import digested_chunks
 from macroviz.outputs.recording import Recording
-from macroviz.tracking.columns import BY_NAME, NO_NAME, empty_records, record_type
+from macroviz.tracking.columns import BY_NAME, NO_NAME, empty_records, on_whole_seconds, record_type
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
@@ -37,11 +38,17 @@ def is_journal(path: Path) -> bool:
 
 
 def read_journal(
-    path: Path, *, start_s: float = -math.inf, end_s: float = math.inf, columns: Sequence[str] | None = None
+    path: Path,
+    *,
+    start_s: float = -math.inf,
+    end_s: float = math.inf,
+    columns: Sequence[str] | None = None,
+    coarse: bool = False,
 ) -> Recording:
     """All that can be read from `start_s` to `end_s`. Damage leaves a gap and a notice among the events.
 
     With `columns`, the records hold only those and `time`. A column that the journal lacks is empty.
+    `coarse` gives only the readings on whole seconds, which is all that hindsight needs, many times sooner.
     """
     try:
         with path.open("rb") as file:
@@ -51,8 +58,8 @@ def read_journal(
             if first_line not in map(chunks.first_line, range(1, chunks.FORMAT + 1)):
                 raise OutputError(f"{path}: written in a newer journal format; update macroviz to open it")
             with mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-                found = chunks.unpack(data, len(first_line))
-                return _Parser(json.loads(next(found)[1]), start_s, end_s, columns).parse(found, path.name)
+                found = (digested_chunks if coarse else chunks.unpack)(data, len(first_line))
+                return _Parser(json.loads(next(found)[1]), start_s, end_s, columns, coarse).parse(found, path.name)
     except OSError as error:
         raise OutputError(f"{path}: cannot be read: {error.strerror}") from error
     except (ValueError, KeyError, TypeError, StopIteration) as error:
@@ -76,11 +83,14 @@ def _started_at(header: dict[str, Any]) -> float | None:
 class _Parser:
     """Gathers the chunks after a header. Journals that were joined end to end go on one timeline."""
 
-    def __init__(self, header: dict[str, Any], start_s: float, end_s: float, columns: Sequence[str] | None) -> None:
+    def __init__(
+        self, header: dict[str, Any], start_s: float, end_s: float, columns: Sequence[str] | None, coarse: bool
+    ) -> None:
         self._header = header
         self._legend = Legend.from_json(header)
         self._start_s = start_s
         self._end_s = end_s
+        self._coarse = coarse
         whole = record_type(len(self._legend.axes))
         self._wanted = (
             whole if columns is None else np.dtype([(n, whole[n]) for n in dict.fromkeys(["time", *columns])])
@@ -121,7 +131,8 @@ class _Parser:
         if Legend.from_json(header) != self._legend:
             return False
         first, second = _started_at(self._header), _started_at(header)
-        self._shift_s = round(max(self._last_s, 0 if first is None or second is None else second - first), 1)
+        later_s = 0 if first is None or second is None else second - first
+        self._shift_s = max(math.ceil(self._last_s), round(later_s))  # Whole seconds stay whole.
         self._stored = _stored_type(header)
         return True
 
@@ -140,12 +151,17 @@ class _Parser:
         times = stored["time"] + self._shift_s
         self._last_s = float(times[-1])
         stored = stored[times.searchsorted(self._start_s) : times.searchsorted(self._end_s, "right")]
-        records = empty_records(len(stored), self._wanted)
-        for name in set(self._wanted.names or ()).intersection(self._stored.names or ()):
-            records[name] = stored[name]
+        if self._coarse and not (whole := on_whole_seconds(stored["time"])).all():
+            stored = stored[whole]
+        shared = [name for name in self._wanted.names or () if name in (self._stored.names or ())]
+        records = stored
+        if self._stored != self._wanted:
+            records = empty_records(len(stored), self._wanted)
+            records[shared] = stored[shared]
+        for name in shared:
             names = BY_NAME[name].names
             if names and ((records[name] < NO_NAME) | (records[name] >= len(names(self._legend)))).any():
                 raise ValueError("a reading names a state or genre that the header does not")
             if self._shift_s and name in _CLOCK_COLUMNS:
                 records[name] = (records[name] + self._shift_s).round(3)
-        self._records += records.tobytes()
+        self._records += records.view(np.uint8).data

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from macroviz.features.grid import HOP_S
 from macroviz.model.legend import STATES, Legend
 from macroviz.tracking.key_names import KEYS
 
@@ -80,6 +81,11 @@ def empty_records(rows: int, record: np.dtype) -> np.ndarray:
     """Readings with every field empty. `record` is a `record_type`, or some of its fields."""
     blank = np.array(tuple(BY_NAME[name].empty for name in record.names or ()), record)
     return np.frombuffer(bytearray(blank.tobytes()) * rows, record)
+
+
+def on_whole_seconds(times: np.ndarray) -> np.ndarray:
+    """Which readings hindsight looks at, and a journal's digests keep."""
+    return np.abs(times - np.rint(times)) < HOP_S / 2
 
 
 def beside_axes(name: str, axes: Sequence[str]) -> str:
