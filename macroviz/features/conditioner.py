@@ -63,7 +63,8 @@ class Mixer:
         self._stride = int(sample_rate // _POLARITY_RATE_HZ)
         self._covariance = np.zeros((channels, channels))
         self._gains = np.full(channels, 1 / channels, np.float32)
-        self._was_clear = np.ones(channels, bool)  # Since the last turn. True at first, for a free first choice.
+        # For each pair of channels, since either was last turned.
+        self._was_clear = np.zeros((channels, channels), bool)
         self._filled = 0
         self._probes: list[np.ndarray] = []
         self._opening: list[np.ndarray] | None = []  # The first cell has no past: it waits for its own decision.
@@ -93,8 +94,11 @@ class Mixer:
         correlations = self._covariance[strongest] / (np.sqrt(powers * powers[strongest]) + np.finfo(float).tiny)
         is_turned = self._gains * self._gains[strongest] < 0
         as_mixed = np.where(is_turned, -correlations, correlations)
-        turn = as_mixed < np.where(self._was_clear | is_turned, 0, -_CLEAR)
-        self._was_clear = (np.abs(correlations) > _CLEAR) | (self._was_clear & ~turn & (self._opening is None))
+        is_first = self._opening is not None
+        turn = as_mixed < np.where(is_first | is_turned | self._was_clear[strongest], 0, -_CLEAR)
+        self._was_clear[turn] = self._was_clear[:, turn] = False
+        is_clear = np.abs(correlations) > _CLEAR
+        self._was_clear[strongest, is_clear] = self._was_clear[is_clear, strongest] = True
         gains = np.where(turn, -self._gains, self._gains)
         self._gains = gains * np.sign(gains[0])
         self._filled, self._probes = 0, []

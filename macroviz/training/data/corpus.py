@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from macroviz.audio.files.decode import AudioFile, find_audio
+from macroviz.audio.files.decode import AudioFile
+from macroviz.audio.files.folders import find_audio, is_system_name
 from macroviz.errors import AudioError, TrainingError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.grid import RATE, WINDOW_S
@@ -39,7 +40,9 @@ class Track:
             if count < 2:
                 return {0.0: read_mono(file, 0, 2 * CLIP_S)}
             starts = (np.arange(count) + 0.5) * self.duration_s / count - CLIP_S / 2
-            return {start: read_mono(file, start, CLIP_S) for start in starts.tolist()}
+            clips = {start: read_mono(file, start, CLIP_S) for start in starts.tolist()}
+        # Packets that are there may yet fail to decode.
+        return {start: clip for start, clip in clips.items() if len(clip) >= WINDOW_S * RATE}
 
 
 def read_mono(file: AudioFile, start_s: float, length_s: float) -> np.ndarray:
@@ -62,11 +65,11 @@ def find_tracks(folder: Path, skip: Callable[[str], None]) -> list[Track]:
         raise TrainingError(f"{folder}: no such folder")
     tracks = []
     for inner in sorted(path for path in folder.iterdir() if path.is_dir()):
-        if inner.name.startswith(".") or inner.name == "__MACOSX":
+        if inner.name.startswith(".") or is_system_name(inner.name):
             continue
         name = os.fsencode(inner.name).decode(errors="replace")
         label = name.lower() if name.lower() in NOT_MUSIC else name
-        for path in find_audio(inner):
+        for path in find_audio(inner, skip):
             try:
                 tracks.append(_track(path, path.relative_to(folder).as_posix(), label))
             except AudioError as error:
@@ -79,7 +82,7 @@ def find_tracks(folder: Path, skip: Callable[[str], None]) -> list[Track]:
 def _track(path: Path, name: str, label: str) -> Track:
     with AudioFile(path) as file:
         artist = file.tags.get("artist", "").strip().casefold()
-        duration_s = file.duration_s or CLIP_S
+        duration_s = file.measure_s()
     if duration_s < WINDOW_S:
         raise AudioError(f"{path}: is shorter than {WINDOW_S:.0f} s")
     status = path.stat()

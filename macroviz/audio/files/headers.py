@@ -1,0 +1,192 @@
+"""What a file's header promises, against what the file holds.
+
+FFmpeg does not tell. It stops where a stale header says, and shortens the duration of a file that was cut off.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import BinaryIO, Literal
+
+from macroviz.audio.files.view import probes
+
+_HEAD_BYTES = 4096
+_MAX_CHUNKS = 1000
+_SLACK_BYTES = 4096  # Less than this, missing or extra, is padding or a writer's miscount.
+_BLANK_END_BYTES = 1 << 15
+TAG_MARKS = (b"ID3", b"TAG", b"APETAGEX")
+_CHUNK_NAME = re.compile(rb"[A-Za-z_(][A-Za-z0-9_ )]{3}")
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_OGG_PAGE = b"OggS\0"
+_OGG_MAX_PAGE_BYTES = 65_307
+_OGG_LAST_PAGE_FLAG = 4
+
+ByteOrder = Literal["little", "big"]
+
+
+@dataclass(frozen=True)
+class Header:
+    """All is at its default for a whole file, and for one that promises nothing."""
+
+    share_present: float = 1.0  # Of the bytes that it promises.
+    mpeg_frames: int = 0  # As an MP3's first frame counts them.
+    breaks_off: bool = False  # The end is missing, and nothing says how long it was.
+    is_stale: bool = False  # There is sound past the end that it gives.
+    patch: tuple[int, bytes] | None = None  # The position and new value of the size that hides this sound.
+    next_file: int | None = None  # Where another file begins that was joined to this one.
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A format made of chunks, each with a name and a size."""
+
+    first_chunk: int
+    sound_chunk: bytes
+    order: ByteOrder
+    name_bytes: int = 4
+    size_bytes: int = 4
+    alignment: int = 2
+    size_includes_head: bool = False
+
+
+_WAV = _Layout(12, b"data", "little")
+_LAYOUTS = {
+    b"RIFF": _WAV,
+    b"RF64": _WAV,
+    b"BW64": _WAV,
+    b"RIFX": _Layout(12, b"data", "big"),
+    b"FORM": _Layout(12, b"SSND", "big"),
+    b"caff": _Layout(8, b"data", "big", size_bytes=8, alignment=1),
+    b"riff": _Layout(40, b"data", "little", name_bytes=16, size_bytes=8, alignment=8, size_includes_head=True),
+}
+_RF64_SOUND_SIZE_AT = 28
+
+
+def read_header(file: BinaryIO, start: int = 0) -> Header:
+    """Of the audio file that begins `start` bytes into `file`. Positions count from there."""
+    reader = _Reader(file, start)
+    head = reader.bytes_at(0, _HEAD_BYTES)
+    if head[:4] == b"RIFF" and head[8:12] == b"AVI ":
+        return _promising(reader.number_at(4, 4, "little"), reader.size)
+    if head[:4] in _LAYOUTS:
+        return _chunked(reader, head[:4])
+    if head[:4] == b".snd":
+        return _promising(reader.number_at(8, 4, "big"), reader.size - reader.number_at(4, 4, "big"))
+    if head[:4] == b"FRM8":
+        return _promising(reader.number_at(4, 8, "big"), reader.size)
+    if head[:4] == b"\x1aE\xdf\xa3" and (at := head.find(_MATROSKA_SEGMENT) + 4) > 4:
+        width = 9 - reader.number_at(at, 1, "big").bit_length()  # The first bit that is set ends the width's count.
+        unknown = (1 << 7 * width) - 1
+        size = reader.number_at(at, width, "big") & unknown
+        return Header() if size == unknown else _promising(size, reader.size)
+    if head[:4] == b"0&\xb2u" and (at := head.find(_ASF_FILE_PROPERTIES)) > 0:
+        return _promising(reader.number_at(at + 40, 8, "little"), reader.size)
+    if head.startswith(_OGG_PAGE):
+        return Header(breaks_off=_ogg_breaks_off(reader))
+    return _framed(reader)
+
+
+class _Reader:
+    def __init__(self, file: BinaryIO, start: int) -> None:
+        self.file = file
+        self.start = start
+        self.size = file.seek(0, os.SEEK_END) - start
+
+    def bytes_at(self, position: int, count: int) -> bytes:
+        self.file.seek(self.start + min(max(position, 0), self.size))
+        return self.file.read(count)
+
+    def number_at(self, position: int, count: int, order: ByteOrder) -> int:
+        return int.from_bytes(self.bytes_at(position, count), order)
+
+
+def _promising(promised_bytes: int, present_bytes: int) -> Header:
+    """A writer that cannot go back, as into a pipe, puts about the largest size that fits, signed or not."""
+    is_unknown = promised_bytes >> 16 in (0x7FFF, 0x8000, 0xFFFF, 0x7F00) or promised_bytes >= 1 << 56
+    if is_unknown or not 0 < present_bytes < promised_bytes - _SLACK_BYTES:
+        return Header()
+    return Header(share_present=present_bytes / promised_bytes)
+
+
+def _chunked(reader: _Reader, magic: bytes) -> Header:
+    layout = _LAYOUTS[magic]
+    position = layout.first_chunk
+    for _ in range(_MAX_CHUNKS):
+        if reader.bytes_at(position, 4) == layout.sound_chunk:
+            break
+        position = _chunk_end(reader, layout, position)
+    else:
+        return Header()
+    size_at, size_bytes = position + layout.name_bytes, layout.size_bytes
+    begin = size_at + size_bytes
+    end = _chunk_end(reader, layout, position)
+    if magic in (b"RF64", b"BW64"):
+        size_at, size_bytes = _RF64_SOUND_SIZE_AT, 8
+        end = begin + reader.number_at(size_at, size_bytes, "little")
+
+    if end > reader.size - _SLACK_BYTES:
+        return _promising(end - begin, reader.size - begin)
+    if reader.bytes_at(end, 4) == magic:
+        return Header(next_file=end)
+    if not _is_sound_at(reader, layout, end):
+        return Header()
+    # Past 4 GB a 32-bit size wraps around. FFmpeg takes the largest size for "to the end".
+    true_size = reader.size - (position if layout.size_includes_head else begin)
+    patch = min(true_size, 256**size_bytes - 1).to_bytes(size_bytes, layout.order)
+    return Header(is_stale=end - begin > _SLACK_BYTES, patch=(size_at, patch))
+
+
+def _chunk_end(reader: _Reader, layout: _Layout, position: int) -> int:
+    size = reader.number_at(position + layout.name_bytes, layout.size_bytes, layout.order)
+    head = 0 if layout.size_includes_head else layout.name_bytes + layout.size_bytes
+    return position + head + size + -size % layout.alignment
+
+
+def _is_sound_at(reader: _Reader, layout: _Layout, position: int) -> bool:
+    """Whether the bytes from here on are neither a chunk, nor a tag, nor all blank."""
+    for at in position, position - 1:  # Some writers leave out the byte that pads a chunk to an even size.
+        name = reader.bytes_at(at, 8)
+        is_chunk = _CHUNK_NAME.match(name) and _chunk_end(reader, layout, at) <= reader.size + _SLACK_BYTES
+        if is_chunk or name.startswith(TAG_MARKS):
+            return False
+    step = max((reader.size - position) // 64, _SLACK_BYTES)
+    return any(probe.strip(b"\0") for probe in probes(reader.file, reader.start + position, step=step))
+
+
+def _ogg_breaks_off(reader: _Reader) -> bool:
+    """A stream that was saved from a station has no last page either, but it also lacks its first ones."""
+    serial = reader.bytes_at(14, 4)
+    position = sound_pages = 0
+    for number in range(_MAX_CHUNKS):
+        if reader.bytes_at(position, 5) != _OGG_PAGE:
+            break
+        if reader.bytes_at(position + 14, 4) != serial or reader.number_at(position + 18, 4, "little") != number:
+            return False
+        sound_pages += 0 < reader.number_at(position + 6, 8, "little") < 1 << 63
+        if sound_pages == 2:
+            break
+        segments = reader.number_at(position + 26, 1, "little")
+        position += 27 + segments + sum(reader.bytes_at(position + 27, segments))
+    tail = reader.bytes_at(reader.size - 2 * _OGG_MAX_PAGE_BYTES, 2 * _OGG_MAX_PAGE_BYTES)
+    last = tail[tail.rfind(_OGG_PAGE) :]
+    if len(last) < 27:
+        return not tail.strip(b"\0") or last.startswith(_OGG_PAGE)
+    return last[14:18] == serial and not last[5] & _OGG_LAST_PAGE_FLAG
+
+
+def _framed(reader: _Reader) -> Header:
+    """MP3 and other bare frames. Encoders count an MP3's frames in its first one, which follows any ID3 tags."""
+    position = 0
+    for _ in range(_MAX_CHUNKS):
+        if not (tag := reader.bytes_at(position, 10)).startswith(b"ID3"):
+            break
+        position += 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
+    frame = reader.bytes_at(position, _HEAD_BYTES).lstrip(b"\0")[:64]
+    if count := re.match(
+        rb"\xff.{12,37}(?:(?:Xing|Info)\0\0\0[\1\3\5\7\x09\x0b\x0d\x0f]|VBRI.{10})(.{4})", frame, re.S
+    ):
+        return Header(mpeg_frames=int.from_bytes(count[1], "big"))
+    is_frame = frame.startswith((b"\xff", b"\x0b\x77"))
+    end = reader.bytes_at(reader.size - _BLANK_END_BYTES, _BLANK_END_BYTES)
+    return Header(breaks_off=is_frame and not end.strip(b"\0"))

@@ -1,0 +1,95 @@
+"""Opening a file with FFmpeg, and getting every packet out of it."""
+
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+
+from macroviz.audio.files.formats import FORMATS
+from macroviz.audio.files.headers import read_header
+from macroviz.audio.files.salvage import find_bytes
+from macroviz.audio.files.view import FileView
+from macroviz.audio.pcm import audio_stream, open_container
+from macroviz.errors import AudioError
+
+_OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
+_MAX_READ_ERRORS = 100
+_BUFFER_BYTES = 1 << 16
+
+
+class Demuxer:
+    """An open file with sound in it. Where files were joined end to end, `packets` moves on from one to the next."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.gave_up = False  # Whether `packets` ended before the file did.
+        self._open(0)
+
+    def packets(self) -> Iterator[av.Packet]:
+        """Those of the sound, and of any picture, whose bytes show that nothing between the sound's was lost."""
+        errors = place = 0
+        while errors < _MAX_READ_ERRORS:
+            try:
+                for packet in self.container.demux(self.stream, *self.container.streams.video):
+                    errors, place = 0, packet.pos or place
+                    yield packet
+                if self.header.next_file is None:
+                    return
+                start = self._start + self.header.next_file
+            except av.error.PatchWelcomeError:  # FFmpeg cannot follow a chained Ogg to another rate or codec.
+                if (start := find_bytes(self.path, _OGG_START, self._start + place + 1)) < 0:
+                    break
+            except (av.FFmpegError, OSError):
+                errors += 1
+                continue
+            except IndexError:  # PyAV's last step, if a stream has appeared since the file was opened.
+                return
+            self.close()
+            try:
+                self._open(start)
+            except AudioError:
+                break
+            place = 0
+        self.gave_up = True
+
+    def close(self) -> None:
+        self.container.close()
+        self._view.close()
+
+    def _open(self, start: int) -> None:
+        self._start = start
+        try:
+            self._open_container(start)
+        except av.FFmpegError as error:
+            raise AudioError(f"{self.path}: is not audio, or is too damaged to open") from error
+        except (FileNotFoundError, ValueError) as error:  # The second for a name that no file can have.
+            raise AudioError(f"{self.path}: no such file") from error
+        except OSError as error:
+            raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
+        try:
+            self.stream = audio_stream(self.container, str(self.path))
+        except AudioError:
+            self.close()
+            raise
+        self.format_name = self.container.format.name.partition(",")[0]
+        self.format = FORMATS[self.format_name]
+        self._view.skips_filler = self.format.unframed
+
+    def _open_container(self, start: int) -> None:
+        status = self.path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise AudioError(f"{self.path}: is {'a folder, ' if self.path.is_dir() else ''}not a file")
+        if not status.st_size:
+            raise AudioError(f"{self.path}: is empty")
+        self.size_bytes = status.st_size
+        with self.path.open("rb") as file:
+            self.header = read_header(file, start)
+        self._view = FileView(self.path, start, self.header.patch)
+        try:
+            self.container = open_container(
+                self._view, options={"protocol_whitelist": "none"}, buffer_size=_BUFFER_BYTES
+            )
+        except BaseException:
+            self._view.close()
+            raise
