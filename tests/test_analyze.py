@@ -16,6 +16,7 @@ from virtual_card import wait_for
 
 from macroviz import analyze
 from macroviz.outputs.journal import JournalWriter
+from macroviz.session import batch_plan
 
 
 @pytest.fixture(autouse=True)
@@ -80,10 +81,29 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_done(crate, tmp_path):
     assert set(files(tmp_path / "out")) == {"a.flac.csv"}
 
 
-def test_two_inputs_never_share_an_output(crate):
-    result = run("analyze", crate / "calm", crate / "calm/a.flac", crate / "loud/a.flac", "--out", "out")
-    assert_one_line(result, "loud/a.flac", "overwrite")
-    assert rows("out/a.flac.csv")[-1]["genre"] == "classical"
+def test_two_inputs_never_share_an_output(crate, tmp_path):
+    (tmp_path / "list.m3u").write_text(f"{crate}/calm/a.flac\n{crate}/loud/a.flac\n")
+    result = run("analyze", "list.m3u", crate / "calm", "--out", "out")
+    assert (result.returncode, result.stderr) == (0, "")
+    genres = {name: rows(f"out/{name}")[-1]["genre"] for name in files(tmp_path / "out")}
+    assert genres == {"calm/a.flac.csv": "classical", "loud/a.flac.csv": "metal_punk"}
+
+
+def test_names_that_a_disk_may_take_for_one_are_numbered():
+    tasks = batch_plan.plan(["a.mp3", "A.mp3", "a (2).mp3"], exporting=True).tasks
+    assert [str(task.name) for task in tasks] == ["a.mp3", "A (3).mp3", "a (2).mp3"]
+
+
+def test_the_track_table_never_overwrites_an_export(crate, tmp_path):
+    assert_one_line(run("analyze", crate / "calm", "--out", "out", "--tracks", "out/../out/a.flac.csv"), "overwrite")
+    assert not files(tmp_path / "out")
+
+
+def test_what_a_folder_leaves_out_is_named(crate, tmp_path):
+    (tmp_path / "a.flac").symlink_to(crate / "calm/a.flac")
+    (tmp_path / "bought.m4p").write_text("locked")
+    result = run("analyze", ".")
+    assert (result.returncode, "bought.m4p" in result.stderr, "Classical" in result.stdout) == (0, True, True)
 
 
 def test_a_journal_is_exported_as_it_was_recorded(tmp_path):

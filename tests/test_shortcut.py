@@ -1,6 +1,7 @@
 """The launchers. Each is started the way its desktop would, as far as Linux can."""
 
 import configparser
+import platform
 import plistlib
 import subprocess
 import sys
@@ -43,6 +44,8 @@ def test_macos_gets_a_bundle_that_may_ask_for_the_microphone(program, monkeypatc
     contents = made() / "Contents"
     about = plistlib.loads((contents / "Info.plist").read_bytes())
     assert about["NSMicrophoneUsageDescription"]
+    assert about["NSLocalNetworkUsageDescription"]
+    assert about["LSArchitecturePriority"] == [platform.machine()]
     assert subprocess.check_output([contents / "MacOS" / about["CFBundleExecutable"]]) == b"opened\n"
     png = (contents / "Resources" / about["CFBundleIconFile"]).read_bytes()[16:]
     assert len(ffmpeg("-i", "-", "-f", "rawvideo", "-pix_fmt", "gray", "-", stdin=png)) == 256 * 256

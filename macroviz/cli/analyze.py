@@ -1,5 +1,6 @@
 """`macroviz analyze`: the sections of files, folders and journals, and their exports."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Write DIR/<name>.<format> for each file.")
 @click.option(
     "--format",
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 @model_option
 @tempo_range_option
 def command(
-    paths: tuple[Path, ...],
+    paths: tuple[str, ...],
     out: Path | None,
     formats: tuple[str, ...],
     tracks: Path | None,
@@ -46,7 +47,7 @@ def command(
     gets one line on standard error and exit status 1, and the others are still done.
     """
     from macroviz.outputs.summary import save_tracks, tracks_table
-    from macroviz.session import batch
+    from macroviz.session import batch, batch_plan
     from macroviz.text import one_line
 
     if (formats or features) and out is None:
@@ -62,10 +63,13 @@ def command(
         require_three_axes(recipe.model.legend, model_path)
         require_qt()
     recipe.check()
-    tasks, problems = batch.plan(paths, out)
-    for problem in problems:
-        complain(problem)
-    failed, rows, saving = bool(problems), [], bool(out or tracks)
+    plan = batch_plan.plan(paths, exporting=out is not None)
+    tasks = plan.tasks
+    if tracks:
+        batch_plan.require_unused(tracks, tasks, out or Path(), forms)
+    for line in *plan.problems, *plan.left_out:
+        complain(line)
+    failed, rows, saving = bool(plan.problems), [], bool(out or tracks)
     with batch.results(tasks, recipe, jobs) as results, _progress(len(tasks)) as advancing:
         for result in results:
             with advancing():
@@ -75,7 +79,7 @@ def command(
                     _show(f"{one_line(result.track.name)}\n{result.sections}\n", saving=saving)
                     rows.append(result.track)
             failed |= result.failed
-    if rows and (len(tasks) > 1 or any(path.is_dir() for path in paths)):
+    if rows and (len(tasks) > 1 or any(map(os.path.isdir, paths))):
         _show(tracks_table(rows), saving=saving)
     if rows and tracks:
         save_tracks(rows, tracks)

@@ -1,6 +1,7 @@
 """`macroviz shortcut`."""
 
 import os
+import platform
 import plistlib
 import re
 import shlex
@@ -56,6 +57,9 @@ def application_bundle(program: Path, icon: Path) -> Path:
         "CFBundleExecutable": "macroviz",
         "CFBundleIconFile": "macroviz.icns",
         "NSMicrophoneUsageDescription": "macroviz listens to the input that you choose. It never stores sound.",
+        "NSLocalNetworkUsageDescription": "macroviz sends OSC to, and plays streams from, the addresses that you give.",
+        # macOS cannot tell a script's architecture, and would start it under Rosetta.
+        "LSArchitecturePriority": [platform.machine()],
     }
     _write(bundle / "Contents/Info.plist", plistlib.dumps(about))
     icns = struct.pack(">4sI4sI", b"icns", len(png) + 16, b"ic08", len(png) + 8) + png  # One PNG of 256 pixels.

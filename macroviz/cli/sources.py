@@ -8,6 +8,9 @@ import click
 
 from macroviz.audio.files.playlist import expand
 from macroviz.audio.sources import DEMO, Device, Radio, Source, SystemAudio
+from macroviz.cli.console import complain
+
+LEFT_OUT = "macroviz.left_out"  # In the context's `meta`: a line for each thing in a folder or list that is not taken.
 
 
 def _parse_channels(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, ...]:
@@ -46,12 +49,17 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
         if device == "" or "" in given:
             raise click.UsageError("The name of the source is empty.")
         sources: list[Source]
+        left_out: list[str] = []
         if device:
             sources = [Device(device, channels)]
         elif system_audio:
             sources = [SystemAudio()]
         else:
-            sources = [Radio(item) if isinstance(item, str) else item for item in expand([DEMO] if demo else given)]
+            items = expand([DEMO] if demo else given, left_out.append)
+            sources = [Radio(item) if isinstance(item, str) else item for item in items]
+        click.get_current_context().meta[LEFT_OUT] = left_out
+        for line in left_out:
+            complain(line)
         command(sources=sources, **others)
 
     return with_sources

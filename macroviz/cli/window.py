@@ -1,12 +1,13 @@
 """`macroviz [SOURCE]`: the window."""
 
+import sys
 from pathlib import Path
 
 import click
 
 from macroviz.audio.sources import Source
 from macroviz.cli.options import model_option, tempo_range_option
-from macroviz.cli.sources import source_options
+from macroviz.cli.sources import LEFT_OUT, source_options
 
 
 @click.command()
@@ -26,11 +27,13 @@ def command(
     from macroviz.gui.opening import open_model, require_something_to_show
 
     model = open_model(model_path) if model_path else None
-    require_something_to_show(sources)
+    if Path(sys.argv[0]).stem != "macroviz-window":  # From a desktop, only the window can name a bad file.
+        require_something_to_show(sources)
     require_qt()
     from macroviz.gui.launch import open_window, run
 
     window = open_window(sources, model, tempo_range)
+    window.controller.tell_left_out(click.get_current_context().meta[LEFT_OUT])
     if osc is not None:
         window.controller.send_osc(osc)
     run(window)

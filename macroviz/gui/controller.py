@@ -77,11 +77,22 @@ class Controller(QObject):
         """Files, folders, playlists, journals and URLs."""
         self._request = request = object()
 
+        left_out: list[str] = []
+
         def expanded(items: list[Path | str]) -> None:
             if request is self._request:
                 self.open([Radio(item) if isinstance(item, str) else item for item in items])
+                self.tell_left_out(left_out)
 
-        self.tasks.run(partial(expand, names), expanded, self.failed.emit)
+        def refused(reason: str) -> None:
+            self.tell_left_out([*left_out, reason])
+
+        self.tasks.run(partial(expand, names, left_out.append), expanded, refused)
+
+    def tell_left_out(self, lines: Sequence[str]) -> None:
+        """As errors, which stay until they are read."""
+        for line in lines:
+            self.failed.emit(line)
 
     def skip(self, step: int) -> None:
         session = self.session

@@ -29,18 +29,24 @@ def open_window(
     application()
     # Each call into Qt or NumPy may hand the interpreter to a busy analysis thread: 5 ms each would drop frames.
     sys.setswitchinterval(0.001)
-    settings, complaint = Settings.load(), ""
+    complaints: list[str] = []
+    settings = Settings.load(complaints.append)
     if model is None and settings.model:
         try:
             model = open_model(Path(settings.model))
         except MacrovizError as error:
-            complaint, settings.model = f"{error}. The shipped model is in use.", ""
+            complaints.append(f"{error}. The shipped model is in use.")
+            settings.model = ""
     if tempo_range is None and len(settings.tempo_range) == 2:
-        tempo_range = settings.tempo_range[0], settings.tempo_range[1]
+        try:
+            Tempo(tempo_range := (settings.tempo_range[0], settings.tempo_range[1]))
+        except MacrovizError as error:
+            complaints.append(f"The saved tempo range is not used: {error}")
+            tempo_range = None
     window = Window(Controller(settings, model or open_model(None), tempo_range))
     window.show()
     window.controller.open(sources)
-    if complaint:
+    for complaint in complaints:
         window.status.show_error(complaint)
     return window
 

@@ -41,9 +41,9 @@ def prepare(source: Source) -> Prepared:
         recording = _read_journal(source)
         session = Session(recording.source, History.of(recording.readings), recording.started_at)
         return Prepared(markers.of_journal(source, recording), session)
-    duration_s = _require_one_window(source)
+    _require_one_window(source)
     import_module("macroviz.session.file")
-    return Prepared(markers.of_file(source, duration_s))
+    return Prepared(markers.of_file(source))
 
 
 def require_something_to_show(sources: Sequence[Source]) -> None:
@@ -66,8 +66,7 @@ def _read_journal(path: Path) -> Recording:
     return recording
 
 
-def _require_one_window(path: Path) -> float | None:
-    """Returns the length that the file declares, in seconds."""
+def _require_one_window(path: Path) -> None:
     from macroviz.audio.files.decode import AudioFile
 
     with AudioFile(path) as file:
@@ -75,5 +74,5 @@ def _require_one_window(path: Path) -> float | None:
         for block in file.blocks():
             frames += len(block)
             if frames >= WINDOW_S * file.sample_rate:
-                return file.duration_s
+                return
     raise AudioError(f"{path}: is only {frames / file.sample_rate:.1f} s long, and a reading needs {WINDOW_S:.0f} s")

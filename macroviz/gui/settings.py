@@ -1,17 +1,22 @@
 """What the window remembers between runs."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
+from PySide6.QtCore import QLockFile
 
+from macroviz.errors import OutputError
 from macroviz.files import replacing
+from macroviz.session.journals import unused_path
 
 FORMAT = 1
 _RECENT = 10
+_LOCK_MS = 2000
 
 
 @dataclass
@@ -28,20 +33,38 @@ class Settings:
     tempo_range: list[int] = field(default_factory=list)
     osc_target: str = "127.0.0.1:9000"  # Only offered: sending is off at every start.
 
+    def __post_init__(self) -> None:
+        self._last_saved = asdict(self)
+
     @classmethod
-    def load(cls) -> "Settings":
-        """The default stands in for whatever is missing or of the wrong kind."""
-        settings = cls()
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            saved = json.loads(_path().read_bytes())
-            for name, default in asdict(settings).items() if saved["format"] == FORMAT else ():
-                if _fits(saved.get(name), default, int if name == "tempo_range" else str):
-                    setattr(settings, name, saved[name])
-        return settings
+    def load(cls, tell: Callable[[str], object] = lambda line: None) -> "Settings":
+        """The default stands in for whatever is missing or of the wrong kind. `tell` hears of a damaged file."""
+        try:
+            return cls(**_usable(_read(tell)))
+        except OutputError as error:
+            tell(str(error))
+            return cls()
 
     def save(self) -> None:
-        with replacing(_path()) as file:
-            file.write(json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode())
+        """Writes what has changed here over what the file holds now, and takes in another window's lists."""
+        ours, before = asdict(self), self._last_saved
+        if json.dumps(ours) == json.dumps(before):  # The order of the stations counts too.
+            return
+        with suppress(OSError):
+            _path().parent.mkdir(parents=True, exist_ok=True)
+        lock = QLockFile(f"{_path()}.lock")
+        lock.tryLock(_LOCK_MS)  # Failing that, saving is still better than not.
+        try:
+            saved = _read(lambda line: None)
+            theirs = asdict(Settings(**_usable(saved)))
+            changed = {name: value for name, value in ours.items() if value != before[name]}
+            files = (dict.fromkeys(values["recent_files"]) for values in (ours, before, theirs))
+            self.recent_files = changed["recent_files"] = list(_merged(*files))
+            self.stations = changed["stations"] = _merged(ours["stations"], before["stations"], theirs["stations"])
+            _write({"format": FORMAT} | theirs | saved | changed)
+        finally:
+            lock.unlock()
+        self._last_saved = asdict(self)
 
     def remember_file(self, path: Path) -> None:
         self.recent_files = list(dict.fromkeys([str(path.absolute()), *self.recent_files]))[:_RECENT]
@@ -55,6 +78,66 @@ def _path() -> Path:
     return user_config_path("macroviz", appauthor=False) / "settings.json"
 
 
-def _fits(value: Any, default: Any, item_type: type) -> bool:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return type(value) is type(default) and all(type(item) is item_type for item in items)
+def _read(tell: Callable[[str], object]) -> dict[str, Any]:
+    """A file that is not valid JSON is mended, and a copy kept. One that cannot be used raises, and so stays."""
+    path = _path()
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be read, so settings are not kept: {error.strerror}") from error
+    try:
+        saved = json.loads(data)
+    except ValueError:
+        saved = None
+    if not isinstance(saved, dict):
+        saved = _mend(data, tell)
+    if saved.get("format", FORMAT) != FORMAT:
+        raise OutputError(f"{path}: written in a newer format, so settings are not kept; update macroviz")
+    return saved
+
+
+def _mend(data: bytes, tell: Callable[[str], object]) -> dict[str, Any]:
+    import json_repair
+
+    from macroviz.audio.text import as_text
+
+    found = json_repair.loads(as_text(data))
+    saved = {"format": FORMAT} | (found if isinstance(found, dict) else {})
+    copy = unused_path(_path().parent, "settings, damaged", ".json")
+    with replacing(copy) as file:
+        file.write(data)
+    _write(saved)
+    tell(f"{_path()} was not valid JSON. What could be read is in use, and the original is kept as “{copy.name}”.")
+    return saved
+
+
+def _write(values: dict[str, Any]) -> None:
+    with replacing(_path(), durable=True) as file:
+        file.write(json.dumps(values, indent=2).encode())
+
+
+def _usable(saved: dict[str, Any]) -> dict[str, Any]:
+    """The settings that are of the right kind. One wrong item does not cost its whole list."""
+    usable = {}
+    for name, default in asdict(Settings()).items():
+        value, item_type = saved.get(name), int if name == "tempo_range" else str
+        if type(value) is type(default):
+            if isinstance(value, dict):
+                value = {key: item for key, item in value.items() if type(item) is item_type}
+            elif isinstance(value, list):
+                value = [item for item in value if type(item) is item_type]
+            usable[name] = value
+    return usable
+
+
+def _merged(ours: dict[str, Any], before: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
+    """A list of recent things that two windows changed from `before`: what either added is in, or forgot is out."""
+    if list(ours.items()) == list(before.items()):
+        return theirs
+    new_there = {key: value for key, value in theirs.items() if key not in before}
+    latest = next(iter(ours), None)
+    kept = {key: value for key, value in ours.items() if key in theirs or key not in before or key == latest}
+    new_here = {key: value for key, value in kept.items() if key not in before or key == latest}
+    return dict(list((new_here | new_there | kept).items())[:_RECENT])

@@ -1,32 +1,33 @@
-"""The work of `macroviz analyze`: which files, what is done with each, and in which process."""
+"""The work of `macroviz analyze`: what is done with each file, and in which process."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from macroviz.api import analyze
-from macroviz.audio.files.decode import find_audio
-from macroviz.audio.files.playlist import expand
-from macroviz.errors import AudioError, MacrovizError, OutputError
+from macroviz.errors import MacrovizError, OutputError
 from macroviz.log import explain
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.outputs.exports import export
-from macroviz.outputs.journal import SUFFIX, is_journal, read_journal
+from macroviz.outputs.journal import is_journal, read_journal
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.summary import Track, sections_table, summarize_track
+from macroviz.session import markers
+from macroviz.session.batch_plan import Task
+from macroviz.session.store import store_path
 from macroviz.tracking.analyzer import Analyzer
 
+_FORMATS_WITH_MARKERS = frozenset({"json", "labels", "png"})
 _load_model = cache(load_model)
 
 
@@ -56,53 +57,11 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Task:
-    """`name` is the file's path under --out, before the format's suffix."""
-
-    path: Path
-    name: Path
-
-
-@dataclass(frozen=True)
 class Result:
     messages: list[str]
     failed: bool
     track: Track | None = None
     sections: str = ""
-
-
-def plan(paths: Sequence[Path], out: Path | None) -> tuple[list[Task], list[str]]:
-    """The files to do, each once, and a line for each input that cannot be done."""
-    tasks: dict[str, Task] = {}
-    problems = []
-    for path in paths:
-        try:
-            found = _tasks(path)
-        except MacrovizError as error:
-            problems.append(str(error))
-            continue
-        for task in found:
-            # Many disks take names that differ in case or Unicode form for the same file.
-            key = unicodedata.normalize("NFC", str(task.name)).casefold() if out else os.path.realpath(task.path)
-            first = tasks.setdefault(key, task)
-            if first is not task and os.path.realpath(first.path) != os.path.realpath(task.path):
-                problems.append(
-                    f"{task.path}: skipped, since its results would overwrite those of {first.path}; "
-                    "give a folder that holds both, or another --out"
-                )
-    return list(tasks.values()), problems
-
-
-def _tasks(path: Path) -> list[Task]:
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        files = [*find_audio(path), *sorted(path.rglob(f"[!.]*{SUFFIX}"))]
-        if not files:
-            raise AudioError(f"{path}: no audio files in this folder")
-        return [Task(file, file.relative_to(path)) for file in files]
-    entries = expand([path])
-    if any(isinstance(entry, str) for entry in entries):
-        raise AudioError(f"{path}: lists a stream, which has no end; follow it with `macroviz monitor`")
-    return [Task(Path(entry), Path(Path(entry).name)) for entry in entries]
 
 
 def process(task: Task, recipe: Recipe, threads: int) -> Result:
@@ -117,9 +76,15 @@ def _process(task: Task, recipe: Recipe, threads: int) -> Result:
     recording = _read(task.path, recipe, threads)
     readings, failed = recording.readings, False
     messages = [event.text for event in readings.events if event.status == "notice" and event.text]
+    if _FORMATS_WITH_MARKERS.intersection(recipe.formats) and os.path.exists(store_path()):  # noqa: PTH110
+        stored = markers.of_journal(task.path, recording) if is_journal(task.path) else markers.of_file(task.path)
+        messages += filter(None, [stored.trouble])
+        if stored.edits:
+            events = tuple(markers.edited(readings.events, stored.edits))
+            recording = replace(recording, readings=replace(readings, events=events))
     for form in recipe.formats:
         try:
-            _write(recording, Path(recipe.out or "", f"{task.name}.{form}"), form, recipe)
+            _write(recording, task.export_path(recipe.out or Path(), form), form, recipe)
         except MacrovizError as error:
             messages.append(str(error))
             failed = True
@@ -172,15 +137,23 @@ def _start_worker() -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            os._exit(1)
+            os.kill(os.getpid(), signal.SIGTERM)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The terminal's signals reach every process. The parent alone answers them, by terminating its workers.
+    for name in "SIGINT", "SIGHUP", "SIGBREAK":
+        if number := getattr(signal, name, None):
+            signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
 def _process_in_worker(task: Task, recipe: Recipe, threads: int) -> Result:
-    # Terminating unwinds the task first, which removes a half-written export.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    def unwind(*_: object) -> None:
+        """Removes a half-written export on the way out, which a second signal must not interrupt."""
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, unwind)
     try:
         return process(task, recipe, threads)
     except KeyboardInterrupt:

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from macroviz.audio.feed import LEAD_S, Feed
 from macroviz.audio.meter import Meter, measure
 from macroviz.audio.playback.speaker import Volume
@@ -53,6 +55,7 @@ class Listener:
         tempo_range: tuple[float, float] | None = None,
         volume: Volume | None = None,
         start_s: float = 0.0,
+        last_track: int = 0,
     ) -> None:
         self.source = source
         self.name = source.name
@@ -60,6 +63,7 @@ class Listener:
         self.status = "connecting"
         self.error: MacrovizError | None = None  # Why it is lost or has failed.
         self.started_at = time.time() - start_s  # The Unix time of 0 s. It is final by the first `on_readings`.
+        self.last_track = last_track  # The number of the latest track. After a gap the next one begins.
         self._model, self._on_readings, self._tempo_range, self._volume = model, on_readings, tempo_range, volume
         self._analysed_s = start_s
         self._clock: tuple[float, float] | None = None  # A time of the readings, and the Unix time at which it was.
@@ -169,6 +173,7 @@ class Listener:
             self._keep_time(base_s + feed.present / rate)
             readings = analyzer.push(block)
             if len(readings):
+                self.last_track = int(np.fmax.reduce(readings.records["track"], initial=self.last_track))
                 due = round((readings.records["time"][-1] + HOP_S + LEAD_S - base_s) * rate)
             self._deliver(readings, self._news(feed, cursor))
         if not self._stopping.is_set():
@@ -195,7 +200,13 @@ class Listener:
         return False
 
     def _analyzer(self, sample_rate: int) -> Analyzer:
-        return Analyzer(sample_rate, model=self._model, start_s=self._analysed_s, tempo_range=self._tempo_range)
+        return Analyzer(
+            sample_rate,
+            model=self._model,
+            start_s=self._analysed_s,
+            first_track=self.last_track + 1,
+            tempo_range=self._tempo_range,
+        )
 
     def _skip_to(self, time_s: float) -> None:
         """Moves the clock forward, to the next step of the readings' grid."""

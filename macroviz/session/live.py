@@ -63,7 +63,7 @@ class LiveSession(Session):
         self._arriving: deque[Readings] = deque()
         for sink in sinks:
             self.add_sink(sink)
-        self._listen(0.0)
+        self._listen(0.0, last_track=0)
 
     @property
     def now_s(self) -> float:
@@ -124,7 +124,7 @@ class LiveSession(Session):
         """Follows the next source of a queue, on the same clock and into the same sinks."""
         self.listener.stop()
         self.source = source
-        self._listen(math.ceil(self.now_s / HOP_S) * HOP_S)
+        self._listen(math.ceil(self.now_s / HOP_S) * HOP_S, self.listener.last_track)
 
     def retune(self, model: Model, tempo_range: tuple[float, float] | None) -> None:
         """The model stays, since a history and a journal hold the readings of only one."""
@@ -136,14 +136,17 @@ class LiveSession(Session):
     def _keep_new_marker(self, marker: Event) -> None:
         """It goes into the journal, and so travels with it."""
         self._send(Readings.empty(self.history.legend, [marker]))
+        if self.history.edits:  # The store may say that a marker at this very time was deleted.
+            super()._keep_new_marker(marker)
 
     def _release(self) -> None:
         self.listener.stop()
 
     def _resume(self) -> None:
-        self._listen(0.0 if self.started_at is None else max(time.time() - self.started_at, self.now_s))
+        start_s = 0.0 if self.started_at is None else max(time.time() - self.started_at, self.now_s)
+        self._listen(start_s, self.listener.last_track)
 
-    def _listen(self, start_s: float) -> None:
+    def _listen(self, start_s: float, last_track: int) -> None:
         self.listener: Listener = Listener(
             self.source,
             model=self._model,
@@ -151,6 +154,7 @@ class LiveSession(Session):
             tempo_range=self._tempo_range,
             volume=self._volume,
             start_s=round(start_s, 1),
+            last_track=last_track,
         )
         self.listener.start()
 

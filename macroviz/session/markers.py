@@ -24,8 +24,8 @@ class Stored:
     trouble: str = ""
 
 
-def of_file(path: Path, duration_s: float | None) -> Stored:
-    return _load(lambda: file_key(path, duration_s))
+def of_file(path: Path) -> Stored:
+    return _load(lambda: file_key(path))
 
 
 def of_journal(path: Path, recording: Recording) -> Stored:

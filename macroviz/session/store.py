@@ -19,6 +19,7 @@ _BUSY_S = 10.0  # How long to wait for another program's transaction.
 _SAMPLES = 8
 _SAMPLE_BYTES = 8192
 _SAME_LENGTH_S = 0.5
+_OPENING_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Tables:
 _FILES = Tables(
     "files",
     (
-        "CREATE TABLE files (fingerprint TEXT PRIMARY KEY, key TEXT NOT NULL, path BLOB NOT NULL, duration_s REAL)",
+        "CREATE TABLE files (fingerprint TEXT PRIMARY KEY, key TEXT, path BLOB, duration_s REAL, opening TEXT)",
         "CREATE INDEX files_by_path ON files (path)",
     ),
 )
@@ -73,28 +74,44 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()
 
 
-def file_key(path: Path, duration_s: float | None) -> str:
+def file_key(path: Path, duration_s: float | None = None) -> str:
     """What an audio file's rows are stored under. It outlasts a move, and also new tags.
 
-    DJ programs rewrite tags unasked, which changes the fingerprint. So a file in the place of a known one, and as long
-    as it was, counts as the same.
+    DJ programs rewrite tags unasked, which changes the fingerprint. So a file in the place of a known one counts as the
+    same if it is as long and begins with the same sound. `duration_s` serves for a file that declares no length.
     """
     current, place = fingerprint(path), os.fsencode(path.resolve())
     with connect(_FILES) as store:
-        same_content = "SELECT key FROM files WHERE fingerprint = ?"
-        same_place = "SELECT key FROM files WHERE path = ? AND abs(duration_s - ?) < ? ORDER BY rowid DESC"
-        (key,) = (
-            store.execute(same_content, [current]).fetchone()
-            or store.execute(same_place, [place, duration_s, _SAME_LENGTH_S]).fetchone()
-            or [current]
-        )
-        store.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", [current, key, place, duration_s])
+        if known := store.execute("SELECT key, path FROM files WHERE fingerprint = ?", [current]).fetchone():
+            if known[1] != place:
+                store.execute("UPDATE files SET path = ? WHERE fingerprint = ?", [place, current])
+            return known[0]
+        opening, declared_s = _opening(path)
+        duration_s = declared_s or duration_s or 0.0
+        retagged = "SELECT key FROM files WHERE path = ? AND opening = ? AND abs(duration_s - ?) < ?"
+        (key,) = store.execute(retagged, [place, opening, duration_s, _SAME_LENGTH_S]).fetchone() or [current]
+        store.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)", [current, key, place, duration_s, opening])
     return key
 
 
 def live_key(source: str, started_at: float) -> str:
     """What the rows of a stretch of live listening, and of its journal, are stored under."""
     return f"{int(started_at)} {source.encode(errors='replace').decode()}"
+
+
+def _opening(path: Path) -> tuple[str, float | None]:
+    """A hash of the first seconds of sound, and the length that the file declares in seconds."""
+    from macroviz.audio.files.decode import AudioFile  # FFmpeg stays off the way to the window.
+
+    digest = hashlib.blake2b(digest_size=16)
+    with AudioFile(path) as file:
+        frames_left = round(_OPENING_S * file.sample_rate)
+        for block in file.blocks():
+            digest.update(block[:frames_left].tobytes())
+            frames_left -= len(block)
+            if frames_left <= 0:
+                break
+        return digest.hexdigest(), file.duration_s
 
 
 def _upgrade(connection: sqlite3.Connection, wanted: tuple[Tables, ...]) -> None:

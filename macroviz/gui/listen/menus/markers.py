@@ -42,7 +42,7 @@ class MarkerDialog(Form):
         self.table.setFocus()
 
     def accept(self) -> None:
-        self.confirm.setFocus()  # Ends an edit that is under way.
+        self.table.setCurrentCell(-1, -1)  # Ends an edit that is under way.
         after: dict[float, str] = {}
         for row in range(self.table.rowCount()):
             name, written = (self._text(row, column) for column in (_NAME, _TIME))
