@@ -1,5 +1,7 @@
 """FilePlayer, heard through the virtual speaker."""
 
+import threading
+import time
 from contextlib import closing
 
 import numpy as np
@@ -7,6 +9,9 @@ import pytest
 from sounds import pitch_hz, save, sweep, sweep_time_s, tone
 from virtual_card import RATE, wait_for
 
+from macroviz import log
+from macroviz.audio.playback import speaker
+from macroviz.audio.playback.paced import FileFeed
 from macroviz.audio.playback.player import FilePlayer
 from macroviz.audio.playback.speaker import Volume
 
@@ -96,3 +101,76 @@ def test_a_file_that_cannot_be_played_says_why(tmp_path):
         player.play()
         wait_for(lambda: player.finished)
         assert player.error.endswith("gone.mp3: no such file")
+
+
+class VanishingOutput:
+    """Stands in for sounddevice. The first device never takes sound, and only a new search finds the next."""
+
+    PortAudioError = LookupError
+    samplerate, channels, latency, blocksize = RATE, 2, 0.25, 1024
+
+    def __init__(self):
+        self.write_available, self.written = 0, 0
+
+    def rescan(self):
+        self.write_available = RATE
+
+    def write(self, samples):
+        assert self.write_available, "this write would never return"
+        self.written += len(samples)
+        time.sleep(len(samples) / RATE)
+
+    def query_devices(self, kind):
+        return {"default_samplerate": RATE, "max_output_channels": 2}
+
+    def OutputStream(self, *_, **__):
+        return self
+
+    start = close = lambda self: None
+
+
+@pytest.fixture
+def vanishing(monkeypatch):
+    output = VanishingOutput()
+    monkeypatch.setattr(speaker.portaudio, "load", lambda: output)
+    monkeypatch.setattr(speaker.portaudio, "rescan", VanishingOutput.rescan)
+    monkeypatch.setattr(speaker, "_output_is_in_doubt", threading.Event())
+    monkeypatch.setattr(speaker, "_STUCK_S", 0.1)
+    monkeypatch.setattr(speaker, "_RETRY_S", 0.1)
+    return output
+
+
+def test_an_output_that_vanishes_without_an_error_is_left_for_the_next(vanishing, clock):
+    with closing(FilePlayer(clock)) as player:
+        player.play()
+        assert "not answering" in wait_for(lambda: player.notice)
+        wait_for(lambda: vanishing.written and not player.notice)
+
+
+def test_unexpected_errors_of_the_speaker_and_the_player_are_shown(vanishing, clock, monkeypatch):
+    monkeypatch.setattr(log, "_unexpected", threading.Event())
+    vanishing.query_devices = lambda kind: 1 / 0
+    with closing(FilePlayer(clock)) as player:
+        player.play()
+        wait_for(lambda: "ZeroDivisionError" in player.notice)
+        monkeypatch.setattr(speaker.Speaker, "write", lambda *_: 1 / 0)
+        player.seek(1)
+        assert "ZeroDivisionError" in wait_for(lambda: player.error)
+    assert "in _feed" in log.log_path().read_text()
+
+
+def test_sound_is_switched_on_and_off_and_silence_holds_no_device(sound_card, clock):
+    def outputs():
+        return len(sound_card.pactl("list", "short", "sink-inputs").splitlines())
+
+    with sound_card.hearing() as heard, closing(FileFeed(clock, None)) as feed:
+        feed.start()
+        wait_for(lambda: feed.present > 10_000)
+        for _ in range(2):
+            assert outputs() == 0
+            feed.set_volume(Volume())
+            wait_for(lambda: feed.present / 44_100 == pytest.approx(sweep_time_s(heard()[-2400:]), abs=0.15))
+            feed.set_volume(None)
+            wait_for(lambda: outputs() == 0 and loudness(heard) == 0)
+        silent_from = feed.present
+        wait_for(lambda: feed.present > silent_from + 10_000)

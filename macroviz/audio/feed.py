@@ -3,9 +3,9 @@
 import threading
 from collections import deque
 
+from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.ring import Ring
 from macroviz.audio.sources import Source
-from macroviz.errors import AudioError
 
 LEAD_S = 0.02  # The engine's resampler needs about this much sound past the end of a window.
 
@@ -24,10 +24,10 @@ class Feed:
         self.name = source.name  # Becomes the device's or the station's own.
         self.sample_rate = 0
         self.ring: Ring | None = None
-        self.live = True  # False for a recording, which has an end and a clock of its own.
+        self.live = True  # False once it is known to be a recording, which has an end and a clock of its own.
         self.titles: deque[tuple[int, str]] = deque()  # With the frames at which they begin.
         self.notices: deque[str] = deque()
-        self.error: AudioError | None = None
+        self.error: Exception | None = None  # Any but an AudioError is unexpected, and the listener reports it so.
         self._closed = threading.Event()
 
     def start(self) -> None:
@@ -47,6 +47,9 @@ class Feed:
         """Until `frame` has sounded, or for a fraction of a second."""
         raise NotImplementedError
 
+    def set_volume(self, volume: Volume | None) -> None:
+        """From now on it is played at `volume` or, with None, holds no output device. Inputs are never played."""
+
     def close(self) -> None:
         self._closed.set()
 
@@ -56,7 +59,5 @@ class Feed:
     def _run(self) -> None:
         try:
             self._fill()
-        except AudioError as error:
+        except Exception as error:
             self.error = error
-        except Exception as error:  # A night of listening must outlast whatever one odd stream does to a library.
-            self.error = AudioError(f"{self.name}: cannot be read ({type(error).__name__})")

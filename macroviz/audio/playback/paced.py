@@ -1,5 +1,6 @@
 """Feeds that are decoded ahead and then sound at their own pace: files and radio."""
 
+import threading
 import time
 from collections.abc import Iterable
 from itertools import chain
@@ -13,8 +14,9 @@ from macroviz.audio.ring import Block
 from macroviz.audio.sources import Source
 from macroviz.text import one_line
 
-_LAST_SOUND_S = 2.5  # After a failure, what was buffered plays on for this long at most.
+_LAST_SOUND_S = 2.5  # After a station fails, what was buffered plays on for this long at most.
 _LONGEST_WAIT_S = 0.1
+_OPENING_WAIT_S = 0.02
 
 
 class PlayedFeed(Feed):
@@ -27,6 +29,7 @@ class PlayedFeed(Feed):
         super().__init__(source)
         self._volume = volume
         self._speaker: Speaker | None = None
+        self._speaker_lock = threading.Lock()  # No change of volume, and no closing, is lost while it is made.
         self._speaker_notice = ""
         self._stopped_at = float("inf")
 
@@ -38,21 +41,29 @@ class PlayedFeed(Feed):
     def over(self) -> bool:
         if not self._speaker:
             return self.error is not None
-        if self.error and time.monotonic() > self._stopped_at + _LAST_SOUND_S:
+        if self.error and self.live and time.monotonic() > self._stopped_at + _LAST_SOUND_S:
             return True
         return self._speaker.finished
 
     def wait(self, frame: int) -> None:
-        due_s = (frame - self.present) / self.sample_rate if self._speaker else 0.02
+        due_s = (frame - self.present) / self.sample_rate if self._speaker else _OPENING_WAIT_S
         self._closed.wait(min(max(due_s, 0) + 0.002, _LONGEST_WAIT_S))
         if self._speaker and (notice := self._speaker.notice) != self._speaker_notice:
             self._speaker_notice = notice
-            self.notices.append(notice or "The sound output is back")
+            if self._volume:
+                self.notices.append(notice or "The sound output is back")
+
+    def set_volume(self, volume: Volume | None) -> None:
+        with self._speaker_lock:
+            self._volume = volume
+            if self._speaker:
+                self._speaker.set_volume(volume)
 
     def close(self) -> None:
-        super().close()
-        if self._speaker:
-            self._speaker.close()
+        with self._speaker_lock:
+            super().close()
+            if self._speaker:
+                self._speaker.close()
 
     def _run(self) -> None:
         super()._run()
@@ -62,12 +73,12 @@ class PlayedFeed(Feed):
 
     def _play(self, blocks: Iterable[Block], sample_rate: int, *, ahead_s: float, cushion_s: float = 0.0) -> None:
         for block in blocks:
-            if not self._speaker:
-                speaker = Speaker(sample_rate, block.shape[1], self._volume, ahead_s=ahead_s, cushion_s=cushion_s)
-                self.sample_rate, self.ring, self._speaker = sample_rate, speaker.ring, speaker
-            if self._closed.is_set():
-                self._speaker.close()
-                return
+            with self._speaker_lock:
+                if self._closed.is_set():
+                    return
+                if not self._speaker:
+                    speaker = Speaker(sample_rate, block.shape[1], self._volume, ahead_s=ahead_s, cushion_s=cushion_s)
+                    self.sample_rate, self.ring, self._speaker = sample_rate, speaker.ring, speaker
             self._speaker.write(block)
 
     def _announce(self, title: str) -> None:

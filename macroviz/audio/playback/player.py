@@ -7,7 +7,7 @@ from pathlib import Path
 from macroviz.audio.files.decode import AudioFile
 from macroviz.audio.meter import Meter, measure
 from macroviz.audio.playback.speaker import Speaker, Volume
-from macroviz.errors import AudioError
+from macroviz.log import explain
 
 _AHEAD_S = 4.0
 
@@ -95,8 +95,8 @@ class FilePlayer:
                 self.duration_s = file.duration_s
                 while run := self._next_run(file):
                     self._feed(file, run)
-        except AudioError as error:
-            self.error = str(error)
+        except Exception as error:
+            self.error = explain(error, self.path)
             if speaker := self._speaker:
                 speaker.close()
 

@@ -14,18 +14,22 @@ import soxr
 from macroviz.audio import portaudio
 from macroviz.audio.ring import Block, Ring
 from macroviz.errors import AudioError
+from macroviz.log import explain
 
 _LATENCY_S = 0.25  # What the device holds, and so how long the interpreter may stall without a dropout.
 _WRITE_S = 0.04
 _OPENING_S = 1.5  # How long the clock waits for the device before it starts in silence.
 _STUCK_S = 2.0
 _RETRY_S = 2.0
+_LOCK_WAIT_S = 0.1
 _HISTORY_S = 3.0  # Kept behind what is heard, for the meter and for analysis.
 _MAX_SAMPLES = 1 << 23
+_NOT_ANSWERING = "the sound output is not answering"
 
 _device_lock = threading.Lock()  # One stream at a time: PortAudio is not thread-safe, and cannot rescan around one.
 # Lets a closed speaker finish. Python would drop its thread at exit, and soxr then prints a page about leaks.
 atexit.register(_device_lock.acquire, timeout=0.3)
+_output_is_in_doubt = threading.Event()  # The last stream failed, so the next looks for devices afresh.
 
 
 @dataclass
@@ -60,9 +64,24 @@ class Speaker:
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._trouble = ""
-        self._alive_at = time.monotonic() if volume else None
-        if volume:
-            threading.Thread(target=self._run, args=(volume,), name="speaker", daemon=True).start()
+        self._alive_at = 0.0
+        self._volume: Volume | None = None
+        self._switched_on = self._anchor
+        self._has_thread = False
+        self.set_volume(volume)
+
+    def set_volume(self, volume: Volume | None) -> None:
+        """Opens the device if need be or, with None, lets go of it. The clock runs on."""
+        with self._lock:
+            if volume and not self._volume:
+                self._switched_on = self.heard, time.monotonic()
+            elif self._volume and not volume:
+                self._trouble = ""
+                self._make_up_for_device()
+            self._volume = volume
+            if volume and not self._has_thread:
+                self._has_thread, self._alive_at = True, time.monotonic()
+                threading.Thread(target=self._run, name="speaker", daemon=True).start()
 
     @property
     def heard(self) -> int:
@@ -79,8 +98,8 @@ class Speaker:
     @property
     def notice(self) -> str:
         """Why there is no sound, or ""."""
-        stuck = self._alive_at and not self._closed.is_set() and time.monotonic() - self._alive_at > _STUCK_S
-        cause = self._trouble or ("the sound output is not answering" if stuck else "")
+        stuck = self._wanted_volume() and time.monotonic() - self._alive_at > _STUCK_S
+        cause = self._trouble or (_NOT_ANSWERING if stuck else "")
         return cause and f"Playing silently: {cause}"
 
     def write(self, block: Block) -> None:
@@ -109,27 +128,49 @@ class Speaker:
                 self._anchor = self._playable, max(time.monotonic(), self._anchor[1])
             self._playable = self.ring.written
 
-    def _run(self, volume: Volume) -> None:
-        while not _device_lock.acquire(timeout=0.1):
-            if self._closed.is_set():
-                return
-        try:
-            rescan = sys.platform == "darwin"  # There the default output changes when headphones are plugged in.
-            while not self._closed.is_set():
-                try:
-                    self._play(portaudio.load(), volume, rescan=rescan)
-                except AudioError as error:
-                    self._trouble, rescan = str(error), True
-                    with self._lock:
-                        self._anchor = self.heard, time.monotonic()
-                    self._closed.wait(_RETRY_S)
-        finally:
-            _device_lock.release()
+    def _make_up_for_device(self) -> None:
+        """A device moves the clock a little as it starts, which would add up over many switches."""
+        frame, moment = self._switched_on
+        now = time.monotonic()
+        behind = frame + int((now - moment) * self.sample_rate) - self.heard
+        most = round(_LATENCY_S * self.sample_rate)
+        self._anchor = self.heard + min(max(behind, -most), most), now
 
-    def _play(self, sounddevice: Any, volume: Volume, *, rescan: bool) -> None:
+    def _run(self) -> None:
+        """Holds the device for as long as there is a volume."""
+        while self._is_still_wanted():
+            if not _device_lock.acquire(timeout=_LOCK_WAIT_S):
+                continue
+            try:
+                self._play()
+            except Exception as error:
+                self._trouble = explain(error, "the sound output")
+                _output_is_in_doubt.set()
+                if not isinstance(error, AudioError):
+                    self._volume = None  # Trying again would only fill the log.
+                with self._lock:
+                    self._anchor = self.heard, time.monotonic()
+            finally:
+                _device_lock.release()
+            if self._trouble:
+                self._closed.wait(_RETRY_S)
+
+    def _is_still_wanted(self) -> bool:
+        """After a False the thread ends, and `set_volume` starts another."""
+        with self._lock:
+            self._has_thread = self._wanted_volume() is not None
+            return self._has_thread
+
+    def _wanted_volume(self) -> Volume | None:
+        return None if self._closed.is_set() else self._volume
+
+    def _play(self) -> None:
+        sounddevice = portaudio.load()
         try:
-            if rescan:
+            # On macOS the default output changes when headphones are plugged in.
+            if _output_is_in_doubt.is_set() or sys.platform == "darwin":
                 portaudio.rescan(sounddevice)
+                _output_is_in_doubt.clear()
             device = sounddevice.query_devices(kind="output")
             stream = sounddevice.OutputStream(
                 device["default_samplerate"],
@@ -140,20 +181,27 @@ class Speaker:
             )
             try:
                 stream.start()
-                self._feed(stream, volume)
+                answers = self._feed(stream)
             finally:
                 stream.close()  # Discards what the device holds, so a pause or a seek is heard at once.
         except sounddevice.PortAudioError as error:
             raise AudioError("no sound output was found") from error
+        if not answers:
+            raise AudioError(_NOT_ANSWERING)
 
-    def _feed(self, stream: Any, volume: Volume) -> None:
+    def _feed(self, stream: Any) -> bool:
+        """Until no sound is wanted. False if the device stopped taking it.
+
+        It returns that rather than raising it, so that the resampler is freed before a `close` that may hang.
+        """
         resampler = soxr.ResampleStream(self.sample_rate, stream.samplerate, stream.channels)
         mix = _downmix(self._channels, stream.channels)
         step = round(_WRITE_S * self.sample_rate)
         held = round((stream.latency + stream.blocksize / stream.samplerate) * self.sample_rate)
-        cursor, gain = 0, volume.gain
-        while not self._closed.is_set():
-            self._alive_at, self._trouble = time.monotonic(), ""
+        cursor = self.heard
+        gain, first = None, cursor
+        while volume := self._wanted_volume():
+            self._alive_at = time.monotonic()
             if self.finished and cursor > self._playable + 2 * held:
                 self.close()  # Lets go of the device.
             cursor = max(cursor, self.heard)
@@ -164,13 +212,27 @@ class Speaker:
             if not len(block):  # Silence pushes the end of the sound out of the resampler and the device.
                 block = np.zeros((step, self._channels), np.float32)
             cursor += len(block)
-            fade = np.linspace(gain, gain := volume.gain, len(block), dtype=np.float32)[:, None]
-            stream.write(resampler.resample_chunk(block @ mix * fade).clip(-1, 1))
+            fade = np.linspace(volume.gain if gain is None else gain, gain := volume.gain, len(block), dtype=np.float32)
+            samples = resampler.resample_chunk(block @ mix * fade[:, None]).clip(-1, 1)
+            if not self._await_room(stream, len(samples)):
+                return self._wanted_volume() is None
+            stream.write(samples)
+            if cursor - first > 2 * held:  # More than it can hold, so it really plays.
+                self._trouble = ""
             in_resampler = round(resampler.delay() * self.sample_rate / stream.samplerate)
             with self._lock:
-                # The write returns when the device is full again, unless it has yet to fill for the first time.
-                if time.monotonic() - self._alive_at < _LATENCY_S:
+                # The device is full again now, unless it has yet to fill for the first time.
+                if self._volume and time.monotonic() - self._alive_at < _LATENCY_S:
                     self._anchor = max(cursor - in_resampler - held, self._heard - held), time.monotonic()
+        return True
+
+    def _await_room(self, stream: Any, frames: int) -> bool:
+        """A write to a device that has vanished never returns, so none is made until it fits."""
+        deadline = time.monotonic() + _STUCK_S
+        while (missing := frames - stream.write_available) > 0:
+            if time.monotonic() > deadline or self._closed.wait(max(missing / stream.samplerate, _WRITE_S / 8)):
+                return False
+        return True
 
 
 @cache
