@@ -64,6 +64,19 @@ def redirect(location):
     return lambda request: request.reply(b"", {"Location": location}, "HTTP/1.0 302 Found")
 
 
+def ranged(data):
+    """A file on a server that understands Range."""
+
+    def route(request):
+        if "Range" not in request.headers:
+            return request.reply(data, {"Content-Length": len(data)})
+        first, _, last = request.headers["Range"].removeprefix("bytes=").partition("-")
+        part = data[int(first) : int(last or len(data)) + 1]
+        return request.reply(part, {"Content-Length": len(part)}, "HTTP/1.0 206 Partial Content")
+
+    return route
+
+
 def live(body, headers=None, status="HTTP/1.0 200 OK"):
     """A station that sends `body` at once and then stalls."""
     return lambda request: (request.reply(body, headers, status), request.stall())

@@ -1,22 +1,23 @@
-"""Stations of every kind, up to their decoded sound. Recovery is in test_live.py."""
+"""Stations of every kind, up to their decoded sound. HLS is in test_hls.py, and recovery in test_live.py."""
 
 import time
 from base64 import b64encode
-from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sounds import ffmpeg, pitch_hz, save, sweep, sweep_time_s, tone
-from stations import Icecast, Server, live, redirect, self_signed, with_metadata
+from sounds import pitch_hz, save, sweep, sweep_time_s, tone
+from stations import Icecast, Server, live, ranged, redirect, self_signed, with_metadata
+from tuning import downloaded, hear, received, refusal, tuned
 from virtual_card import wait_for
 
-from macroviz.audio.radio import web
-from macroviz.audio.radio.icy import Reader, ogg_link, without_titles
-from macroviz.audio.radio.station import RadioFeed
+from macroviz.audio.radio import station, web
+from macroviz.audio.radio.icy import ogg_link, without_titles
+from macroviz.audio.radio.reader import Reader
 from macroviz.audio.sources import Radio
+from macroviz.errors import AudioError
 
 
 @pytest.fixture(scope="module")
@@ -35,32 +36,6 @@ def server(mp3):
 def icecast():
     with Icecast() as icecast:
         yield icecast
-
-
-@contextmanager
-def tuned(url):
-    feed = RadioFeed(Radio(url), None)
-    feed.start()
-    try:
-        yield feed
-    finally:
-        feed.close()
-
-
-def received(feed, seconds):
-    wait_for(lambda: feed.error or (feed.ring and feed.ring.written >= seconds * feed.sample_rate))
-    assert feed.ring, feed.error
-    return feed.ring.read(0, feed.ring.written)[1]
-
-
-def hear(url):
-    with tuned(url) as feed:
-        return pitch_hz(received(feed, 1), rate=feed.sample_rate)
-
-
-def refusal(url):
-    with tuned(url) as feed:
-        return str(wait_for(lambda: feed.error))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +81,85 @@ def test_a_recording_with_a_large_tag_is_played_to_its_end(server, tmp_path):
     assert feed.present == pytest.approx(24_000, abs=2400)
 
 
+def test_titles_and_names_in_legacy_encodings_are_read_as_written(server, mp3):
+    sent = {
+        "Синий ветер - Дорога домой": "cp1251",
+        "푸른 바람 - 집으로 가는 길": "cp949",
+        "青い風 - 帰り道の歌": "shift_jis",
+    }
+    metadata = [f"StreamTitle='{title}';".encode(encoding) for title, encoding in sent.items()]
+    headers = {"icy-metaint": 4000, "icy-name": "Радио Северный ветер".encode("cp1251").decode("latin-1")}
+    server.routes["/live"] = live(with_metadata(mp3.read_bytes(), 4000, metadata), headers)
+    with tuned(f"{server.url}/live") as feed:
+        received(feed, 3)
+    assert ([title for _, title in feed.titles], feed.name) == (list(sent), "Радио Северный ветер")
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("last.m4a", ()), ("first.m4a", ("-movflags", "faststart")), ("last.caf", ())],
+)
+def test_a_recording_plays_wherever_its_index_is(server, tmp_path, name, options, has_ranges):
+    data = save(tmp_path / name, sweep(12), "-c:a", "alac", *options).read_bytes()
+    server.routes["/episode"] = ranged(data) if has_ranges else data
+    _, samples = downloaded(f"{server.url}/episode")
+    np.testing.assert_allclose(samples[: 12 * 48_000], sweep(12), atol=1e-4)
+    assert len(server.requests) <= (1 if options else 4)
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_a_dropped_recording_goes_on_where_it_stopped(server, tmp_path, has_ranges):
+    data = save(tmp_path / "a.flac", sweep(3)).read_bytes()
+
+    def drop_once(request):
+        server.routes["/episode"] = ranged(data) if has_ranges else data
+        request.reply(data[: len(data) // 2], {"Content-Length": len(data)})
+
+    server.routes["/episode"] = drop_once
+    np.testing.assert_allclose(downloaded(f"{server.url}/episode")[1], sweep(3), atol=1e-4)
+
+
+def chunked(data, ending=b"0\r\n\r\n", headers=None):
+    body = b"%x\r\n%b\r\n%b" % (len(data), data, ending)
+    return lambda request: request.reply(body, {"Transfer-Encoding": "chunked", **(headers or {})}, "HTTP/1.1 200 OK")
+
+
+@pytest.mark.parametrize("route", [chunked, lambda data: lambda request: request.reply(data)])
+def test_a_recording_of_undeclared_length_ends(server, mp3, route):
+    server.routes["/episode"] = route(mp3.read_bytes())
+    assert len(downloaded(f"{server.url}/episode")[1]) / 48_000 == pytest.approx(4, abs=0.1)
+
+
+def in_real_time(data):
+    def route(request):
+        request.reply(data[:2000])
+        time.sleep(0.5)
+        request.wfile.write(data[2000:8000])
+
+    return route
+
+
+@pytest.mark.parametrize(
+    "route", [lambda data: chunked(data, b""), lambda data: chunked(data, headers={"icy-name": "FM"}), in_real_time]
+)
+def test_a_station_that_closes_is_lost_and_has_not_ended(server, mp3, route):
+    server.routes["/live"] = route(mp3.read_bytes())
+    with tuned(f"{server.url}/live") as feed:
+        assert isinstance(wait_for(lambda: feed.error), AudioError)
+    assert feed.live
+
+
+def test_an_unexpected_error_is_handed_on_as_it_is(server, monkeypatch):
+    def failing(response):
+        yield response.read(5000)
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(web.Response, "chunks", failing)
+    with tuned(f"{server.url}/live") as feed:
+        assert isinstance(wait_for(lambda: feed.error), ZeroDivisionError)
+
+
 def test_a_chained_ogg_may_change_rate_and_codec(server, tmp_path):
     first = save(tmp_path / "1.ogg", tone(440, 2), "-ar", 44_100, "-metadata", "title=One").read_bytes()
     second = save(tmp_path / "2.opus", tone(880, 3), "-ac", 1, "-metadata", "title=Two").read_bytes()
@@ -122,59 +176,15 @@ def test_a_chained_ogg_may_change_rate_and_codec(server, tmp_path):
         b"[playlist]\r\nNumberOfEntries=2\r\nFile1=URL/gone\r\nTitle1=Caf\xe9 \xff\r\nFile2=URL/live\r\n",
         b"\xef\xbb\xbf#EXTM3U\n#EXTINF:-1,Station\n../live\n",
         b"URL/inner.pls",
+        b'<ASX version="3"><Entry><Ref href="mms://radio.invalid/a"/><REF HREF="URL/live?a=1&b=2"></entry></asx>',
+        b'<?xml version="1.0"?><playlist><trackList><track><location>URL/live</location></track></trackList>',
     ],
 )
-def test_redirects_playlists_and_mirrors_lead_to_the_stream(server, playlist):
+def test_redirects_playlists_and_mirrors_lead_to_the_stream(server, playlist, monkeypatch):
+    monkeypatch.setattr(station, "_MIRROR_PAUSE_S", 0)
     server.routes |= {"/listen": redirect("/a b/list"), "/a%20b/list": playlist.replace(b"URL", server.url.encode())}
     server.routes["/inner.pls"] = b"[playlist]\nFile1=live"
     assert hear(f"{server.url}/listen") == pytest.approx(440, abs=1)
-
-
-def serve_hls(server, folder, *options):
-    source = save(folder / "a.wav", sweep(8))
-    ffmpeg("-i", source, "-c:a", "aac", "-f", "hls", "-hls_time", 1, "-hls_list_size", 0, *options, folder / "a.m3u8")
-
-    def ranged(data):
-        def route(request):
-            first, _, last = request.headers.get("Range", f"bytes=0-{len(data)}")[6:].partition("-")
-            request.reply(data[int(first) : int(last) + 1])
-
-        return route
-
-    server.routes |= {f"/hls/{path.name}": ranged(path.read_bytes()) for path in folder.iterdir()}
-    return (folder / "a.m3u8").read_text()
-
-
-@pytest.mark.parametrize("options", [(), ("-hls_segment_type", "fmp4"), ("-hls_flags", "single_file")])
-def test_recorded_hls_is_played_to_its_end(server, tmp_path, options):
-    serve_hls(server, tmp_path, *options)
-    server.routes["/master"] = (
-        b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=900000,RESOLUTION=640x360\nvideo.m3u8\n"
-        b"#EXT-X-STREAM-INF:BANDWIDTH=128000\nhls/a.m3u8\n"
-    )
-    with tuned(f"{server.url}/master") as feed:
-        samples = received(feed, 7.9)
-        assert (feed.live, feed.error) == (False, None)
-    assert sweep_time_s(samples[336_000:345_600]) == pytest.approx(7.1, abs=0.06)
-
-
-def test_live_hls_starts_near_the_end_and_reloads_calmly(server, tmp_path):
-    for number, part in enumerate(np.split(sweep(8), 8)):  # Bare AAC, each segment led by an ID3 tag.
-        server.routes[f"/{number}.aac"] = save(tmp_path / "a.aac", part, "-write_id3v2", 1).read_bytes()
-    windows = iter([range(5), range(5), range(2, 8)])
-
-    def playlist(request):
-        numbers = next(windows, range(2, 8))
-        entries = "".join(f"#EXTINF:1,\n{number}.aac\n" for number in numbers)
-        request.reply(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:{numbers[0]}\n{entries}".encode())
-
-    server.routes["/hls"] = playlist
-    with tuned(f"{server.url}/hls") as feed:
-        samples = received(feed, 5.7)
-    assert [path for _, path, _ in server.requests if path != "/hls"] == [f"/{number}.aac" for number in range(2, 8)]
-    assert sweep_time_s(samples[259_200:268_800]) == pytest.approx(7.5, abs=0.25)
-    reloads = [moment for moment, path, _ in server.requests if path == "/hls"]
-    assert min(later - earlier for earlier, later in pairwise(reloads)) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -210,8 +220,8 @@ def endless(request):
         (redirect("/x"), "redirects more than 8 times"),
         (endless, "larger than the limit"),
         (b"\x89PNG\r\n\x1a\n" + bytes(5000), "no sound"),
-        (b'#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXT-X-KEY:METHOD=AES-128,URI="k"\n#EXTINF:4,\na.ts', "encrypted"),
-        (b"#EXTM3U\n#EXT-X-TARGETDURATION:soon\n", "cannot be read"),
+        (b'#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXT-X-KEY:METHOD=SAMPLE-AES,URI="k"\n#EXTINF:4,\na.ts', "encrypted"),
+        (b"#EXTM3U\n#EXT-X-TARGETDURATION:soon\n", "empty"),
         (lambda request: None, "dropped"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -266,6 +276,15 @@ def test_a_password_is_in_no_name_or_message(server, form):
     radio = Radio("http://" + form.format(host))
     assert radio.name.startswith(f"{server.url}/x")
     assert "s3cret" not in f"{radio.name} {radio!r} {refusal(radio.url)}"
+
+
+def test_a_key_that_the_server_repeats_is_hidden(server, mp3):
+    address = f"{server.url}/live?t=s3cret"
+    body = with_metadata(mp3.read_bytes(), 4000, [f"StreamTitle='{address}';".encode()])
+    server.routes |= {"/x": redirect(address), "/live": live(body, {"icy-metaint": 4000, "icy-name": address})}
+    with tuned(f"{server.url}/x") as feed:
+        received(feed, 3)
+    assert feed.name == feed.titles[0][1] == f"{server.url}/live?t=***"
 
 
 def test_closing_hangs_up_on_a_stalled_server(server, monkeypatch):

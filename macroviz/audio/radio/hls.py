@@ -1,108 +1,188 @@
-"""HTTP Live Streaming as one stream of bytes.
+"""HTTP Live Streaming (RFC 8216): fetching a media playlist's segments in turn.
 
 FFmpeg's own HLS reader would fetch for itself: unverified on av 18, and with no way to stop it or to pace it.
 """
 
+import re
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 from macroviz.audio.files import playlist
-from macroviz.audio.radio.icy import Reader
+from macroviz.audio.radio.decoder import NO_SOUND, Decoder
+from macroviz.audio.radio.hls_playlist import MediaPlaylist, Resource, Segment, is_hls, media_playlist
+from macroviz.audio.radio.id3 import segment_tags
+from macroviz.audio.radio.reader import Reader, download
 from macroviz.audio.radio.web import Web, WebError, resolve
-from macroviz.audio.text import as_text
+from macroviz.audio.ring import Block
+from macroviz.errors import AudioError
 
-_LIVE_SEGMENTS = 3  # How far from the end a listener starts, as RFC 8216 advises.
-_ID3_HEADER_BYTES = 10
-_MAX_ID3_BYTES = 1 << 22
+MAX_SEGMENT_BYTES = 128 << 20
+MAX_FAILURES = 3  # Segments, or reloads, that may fail in a row before the stream counts as lost.
+_LIVE_DELAY_TARGETS = 3  # A listener starts this many target durations from the end (section 6.3.3).
+_STALE_SEGMENTS = 3  # A cache may hand out a playlist that is this much older than the last.
+_SHORTEST_RELOAD_S = 0.5
+_RETRY_S = 0.5
+_AES_BYTES = 16
+_EMPTY_OR_ERROR_PAGE = re.compile(rb'\s*(?:\Z|<(?:!doctype|html|\?xml)|\{")', re.IGNORECASE)
 
 
-def is_hls(data: bytes) -> bool:
-    return b"#EXT-X-TARGETDURATION" in data or b"#EXT-X-STREAM-INF" in data
+@dataclass
+class _Fetched:
+    segment: Segment
+    header: bytes = b""
+    data: bytes | None = None  # None for a gap, or a segment that could not be had.
 
 
 class Hls:
-    def __init__(self, web: Web, url: str, data: bytes) -> None:
-        self._web, self._url = web, url
-        self._list = _parse(data)
-        if self._list.is_variant:
-            self._url = resolve(url, _best_rendition(self._list))
-            self._reload()
-        self.live = not self._list.is_endlist
+    """One rendition. Segments pass through one demuxer for as long as they continue each other."""
 
-    def chunks(self) -> Iterator[bytes]:
-        following = self._list.media_sequence or 0
-        if self.live:
-            following += max(len(self._list.segments) - _LIVE_SEGMENTS, 0)
-        header = None
-        while True:
-            first, segments = self._list.media_sequence or 0, self._list.segments
-            if not first <= following <= first + len(segments) + _LIVE_SEGMENTS:
-                raise WebError("the stream has jumped")
-            reload_at = time.monotonic() + min(max((self._list.target_duration or 0) / 2, 1), 5)
-            for segment, span in list(_with_spans(segments))[following - first :]:
-                if segment.key and segment.key.method != "NONE":
-                    raise WebError("the stream is encrypted, which macroviz cannot play")
-                if (section := segment.init_section) and not header:
-                    header = section
-                    yield from self._fetch(section.uri, section.byterange and _span(section.byterange, 0))
-                yield from self._fetch(segment.uri, span)
-                following += 1
-            if self._list.is_endlist:
+    def __init__(self, web: Web, url: str, data: bytes, decoder: Decoder, on_notice: Callable[[str], None]) -> None:
+        self._web, self._url, self._decoder, self._on_notice = web, url, decoder, on_notice
+        self._playlist = media_playlist(data)
+        self._loaded_at = time.monotonic()
+        if not self._playlist.segments:
+            raise WebError("the HLS playlist is empty")
+        self._key_bytes = lru_cache(maxsize=2)(self._download)
+        self._header_bytes = lru_cache(maxsize=1)(self._fetch)
+        self._pending: _Fetched | None = None
+
+    @property
+    def live(self) -> bool:
+        return not self._playlist.is_complete
+
+    def blocks(self) -> Iterator[Block]:
+        """The sound, with silence in place of each segment that is missing, so that the clock stays true."""
+        fetched = self._fetch_in_turn()
+        self._pending = next(fetched, None)
+        while first := self._pending:
+            self._pending, began_s = None, self._decoder.decoded_s
+            if first.data is not None:
+                yield from self._decode(Reader(self._unbroken_bytes(first, fetched)))
+            if self._decoder.decoded_s == began_s and self._decoder.has_begun:
+                self._on_notice(f"{first.segment.duration_s:.0f} s are missing from the stream, and count as silence")
+                yield from self._decoder.silence(first.segment.duration_s)
+            self._pending = self._pending or next(fetched, None)
+
+    def _decode(self, reader: Reader) -> Iterator[Block]:
+        try:
+            yield from self._decoder.blocks(reader)
+        except AudioError:
+            if reader.error or not self._decoder.has_begun:  # Otherwise it is one bad segment.
+                raise
+
+    def _unbroken_bytes(self, first: _Fetched, rest: Iterator[_Fetched]) -> Iterator[bytes]:
+        """From `first` up to the next splice, gap or new header, where a segment is left in `_pending`."""
+        began_s = self._decoder.decoded_s
+        yield first.header
+        for current in chain([first], rest):
+            is_splice = current is not first and (current.segment.is_after_splice or current.header != first.header)
+            if is_splice or current.data is None:
+                self._pending = current
                 return
-            self._web.pause(reload_at - time.monotonic())
-            self._reload()
+            sound, tags = segment_tags(current.data)
+            self._decoder.announce_tags(tags, otherwise=current.segment.title)
+            before_s = self._decoder.decoded_s
+            yield sound
+            if began_s < before_s == self._decoder.decoded_s:  # A splice that the playlist does not declare.
+                self._pending = current
+                return
+
+    def _fetch_in_turn(self) -> Iterator[_Fetched]:
+        failures = 0
+        for number, segment in self._segments():
+            fetched = _Fetched(segment)
+            try:
+                if not segment.is_gap:
+                    fetched, failures = self._fetch_segment(segment, number), 0
+            except WebError:
+                failures += 1
+                none_could_be_had = number + 1 == self._playlist.next_number and not self._decoder.has_begun
+                if failures > MAX_FAILURES or none_could_be_had:
+                    raise
+            yield fetched
+
+    def _segments(self) -> Iterator[tuple[int, Segment]]:
+        """Each with its sequence number, waiting for new ones while the stream is live."""
+        number = _starting_number(self._playlist)
+        has_changed, failures = True, 0
+        while True:
+            current = self._playlist
+            if not current.first_number <= number <= current.next_number + _STALE_SEGMENTS:
+                raise WebError("the stream has jumped")
+            yield from enumerate(current.segments[number - current.first_number :], number)
+            number = max(number, current.next_number)
+            if current.is_complete:
+                return
+            interval_s = current.target_duration_s / (1 if has_changed else 2)  # The least that section 6.3.4 allows.
+            self._web.pause(self._loaded_at + max(interval_s, _SHORTEST_RELOAD_S) - time.monotonic())
+            try:
+                self._reload()
+                failures = 0
+            except WebError:
+                if (failures := failures + 1) > MAX_FAILURES:
+                    raise
+            has_changed = self._playlist != current
 
     def _reload(self) -> None:
+        self._loaded_at = time.monotonic()
         with self._web.get(self._url) as response:
             reader = Reader(response.chunks())
-            self._url, data = response.url, reader.take(playlist.MAX_BYTES + 1)
+            data = reader.take(playlist.MAX_BYTES + 1)
         reader.check()
-        self._list = _parse(data)
+        if not (reloaded := media_playlist(data)).segments or not is_hls(data):
+            raise WebError("the HLS playlist is empty")
+        self._url, self._playlist = response.url, reloaded
 
-    def _fetch(self, link: str | None, span: range | None) -> Iterator[bytes]:
-        headers = {"Range": f"bytes={span.start}-{span.stop - 1}"} if span else {}
-        with self._web.get(resolve(self._url, link or ""), headers) as response:
-            reader = Reader(response.chunks())
-            while (tag := reader.peek(_ID3_HEADER_BYTES)).startswith(b"ID3"):  # Bare audio opens with a timestamp.
-                size = sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
-                reader.take(_ID3_HEADER_BYTES + min(size, _MAX_ID3_BYTES))
-            yield from reader.rest()
+    def _fetch_segment(self, segment: Segment, number: int) -> _Fetched:
+        def fetch() -> _Fetched:
+            header = self._header_bytes(segment.header, 0) if segment.header else b""
+            return _Fetched(segment, header, self._fetch(segment.resource, number))
+
+        try:
+            return fetch()
+        except WebError:
+            self._web.pause(_RETRY_S if self._decoder.has_begun else 0)  # It may not have reached this server yet.
+            return fetch()
+
+    def _fetch(self, resource: Resource, number: int) -> bytes:
+        data = self._download(resource.link, resource.start, resource.stop)
+        if _EMPTY_OR_ERROR_PAGE.match(data):
+            raise WebError(NO_SOUND)
+        if key := resource.key:
+            return _decrypted(data, self._key_bytes(key.link), key.iv or number.to_bytes(_AES_BYTES))
+        return data
+
+    def _download(self, link: str, start: int = 0, stop: int | None = None) -> bytes:
+        with closing(download(self._web, resolve(self._url, link), start, stop)) as chunks:
+            reader = Reader(chunks)
+            data = reader.take(MAX_SEGMENT_BYTES + 1)
+        reader.check()
+        if len(data) > MAX_SEGMENT_BYTES:
+            raise WebError(f"a segment is larger than the limit of {MAX_SEGMENT_BYTES >> 20} MB")
+        return data
 
 
-def _parse(data: bytes) -> Any:
-    import m3u8  # Slow to import, and most stations never need it.
+def _starting_number(listed: MediaPlaylist) -> int:
+    if listed.is_complete:
+        return listed.first_number
+    number, delay_s = listed.next_number, 0.0
+    while number > listed.first_number and delay_s < _LIVE_DELAY_TARGETS * listed.target_duration_s:
+        number -= 1
+        delay_s += listed.segments[number - listed.first_number].duration_s
+    return number
 
-    if len(data) > playlist.MAX_BYTES or data.count(b"#EXTINF") > playlist.MAX_ENTRIES:
-        raise WebError("the HLS playlist is larger than the limit")
+
+def _decrypted(data: bytes, key: bytes, iv: bytes) -> bytes:
+    """AES-128 in CBC mode with PKCS7 padding (section 4.3.2.4)."""
+    from cryptography.hazmat.primitives import ciphers, padding  # Slow to import, and few stations need it.
+
     try:
-        parsed = m3u8.loads(as_text(data))
-    except Exception as error:  # It raises whatever a malformed line happens to cause.
-        raise WebError("the HLS playlist cannot be read") from error
-    if not parsed.segments and not parsed.playlists:
-        raise WebError("the HLS playlist is empty")
-    return parsed
-
-
-def _best_rendition(master: Any) -> str:
-    """Sound alone where there is such: the richest radio stream, or else the smallest video."""
-    if tracks := [media for media in master.media if media.type == "AUDIO" and media.uri]:
-        return str(max(tracks, key=lambda media: media.default == "YES").uri)
-    variants = sorted(master.playlists, key=lambda variant: variant.stream_info.bandwidth or 0)
-    pictureless = [variant for variant in variants if not variant.stream_info.resolution]
-    return str((pictureless[-1] if pictureless else variants[0]).uri)
-
-
-def _with_spans(segments: list[Any]) -> Iterator[tuple[Any, range | None]]:
-    span = None
-    for segment in segments:
-        span = _span(segment.byterange, span.stop if span else 0) if segment.byterange else None
-        yield segment, span
-
-
-def _span(byterange: str, previous_end: int) -> range:
-    length, _, offset = byterange.partition("@")
-    try:
-        return range(start := int(offset or previous_end), start + int(length))
+        decryptor = ciphers.Cipher(ciphers.algorithms.AES128(key), ciphers.modes.CBC(iv)).decryptor()
+        unpadder = padding.PKCS7(8 * _AES_BYTES).unpadder()
+        return unpadder.update(decryptor.update(data) + decryptor.finalize()) + unpadder.finalize()
     except ValueError as error:
-        raise WebError("the HLS playlist cannot be read") from error
+        raise WebError("the stream is encrypted, and its key does not fit") from error

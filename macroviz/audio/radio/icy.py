@@ -3,53 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from macroviz.audio.radio.reader import Reader
 from macroviz.audio.text import as_title
-from macroviz.errors import AudioError
 
 OGG_PAGE = b"OggS\0"
 _OGG_HEADER_BYTES = 27
 _OGG_FIRST_PAGE = 2
 # Titles hold apostrophes and semicolons unescaped, so one ends only at the next field or at the end.
 _TITLE = re.compile(rb"StreamTitle='(.*?)'(?:;\s*\w+=|;?\s*$)", re.DOTALL)
-
-
-class Reader:
-    """Chunks of bytes as a file. FFmpeg cannot pass an exception on, so a failure ends it and is kept in `error`."""
-
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self.error: AudioError | None = None
-        self._chunks = iter(chunks)
-        self._held = bytearray()
-
-    def peek(self, size: int) -> bytes:
-        """Short only at the end."""
-        try:
-            while len(self._held) < size and (chunk := next(self._chunks, None)) is not None:
-                self._held += chunk
-        except AudioError as error:
-            self.error = error
-        return bytes(self._held[:size])
-
-    def take(self, size: int) -> bytes:
-        """Short only at the end."""
-        data = self.peek(size)
-        del self._held[:size]
-        return data
-
-    def read(self, size: int) -> bytes:
-        """What has arrived, up to `size`. Empty only at the end."""
-        self.peek(1)
-        return self.take(min(size, len(self._held)))
-
-    def rest(self) -> Iterator[bytes]:
-        """All that is left, raising any failure."""
-        while chunk := self.read(1 << 16):
-            yield chunk
-        self.check()
-
-    def check(self) -> None:
-        if self.error:
-            raise self.error
 
 
 def without_titles(chunks: Iterable[bytes], interval: int, on_title: Callable[[str], None]) -> Iterator[bytes]:

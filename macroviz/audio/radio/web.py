@@ -5,6 +5,7 @@ import socket
 import ssl
 import string
 import threading
+import time
 import urllib.error
 import urllib.request
 from base64 import b64encode
@@ -23,7 +24,7 @@ from macroviz.errors import AudioError
 
 MAX_REDIRECTS = 8
 TIMEOUT_S = 6.0
-_CHUNK_BYTES = 4096
+_CHUNK_BYTES = 1 << 16
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MEANINGS = {
     401: "it needs a login: write user:password@ before the name of the server",
@@ -39,10 +40,21 @@ class WebError(AudioError):
 class Response(http.client.HTTPResponse):
     """`url` is where it came from, after redirects."""
 
+    size: int | None = None  # Of the body, in bytes, if it is declared.
+    waited_s = 0.0  # For the body, so far.
+
+    def begin(self) -> None:
+        super().begin()
+        self.size = self.length
+
     def chunks(self) -> Iterator[bytes]:
         """The body, as it arrives."""
         with _explained():
-            while chunk := self.read1(_CHUNK_BYTES):
+            while True:
+                began = time.monotonic()
+                if not (chunk := self.read1(_CHUNK_BYTES)):
+                    break
+                self.waited_s += time.monotonic() - began
                 yield chunk
         if self.length:
             raise WebError("the connection was dropped")
@@ -51,13 +63,17 @@ class Response(http.client.HTTPResponse):
         return as_title(self.headers.get(name, "").encode("latin-1"))
 
     def _read_status(self) -> tuple[str, int, str]:
-        if self.fp.peek(3)[:3] == b"ICY":  # Old Shoutcast servers say this in place of HTTP/1.0.
+        """Old Shoutcast servers answer `ICY 200 OK`, which http.client refuses here and has no public hook for."""
+        if self.fp.peek(3)[:3] == b"ICY":
             return "HTTP/1.0", int(self.fp.readline(256)[4:7]), ""
         return super()._read_status()  # type: ignore[misc]
 
 
 class Web(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-    """The requests of one connection to a station. A password is sent only to the server that it was given for."""
+    """The requests of one connection to a station. A password is sent only to the server that it was given for.
+
+    Cookies last as long as the connection, and are never stored.
+    """
 
     def __init__(self, closed: threading.Event) -> None:
         super().__init__()
@@ -68,6 +84,7 @@ class Web(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
         self._opener = urllib.request.OpenerDirector()  # Unlike the usual one, it has no handler for file: or ftp:.
         self._opener.addheaders = [("User-Agent", f"macroviz/{__version__}"), ("Accept", "*/*")]
         self._opener.add_handler(urllib.request.ProxyHandler())
+        self._opener.add_handler(urllib.request.HTTPCookieProcessor())
         self._opener.add_handler(self)
 
     def get(self, url: str, headers: dict[str, str] | None = None) -> Response:
