@@ -27,6 +27,7 @@ def isolation(tmp_path_factory):
         patch.setenv("PULSE_SERVER", f"unix:{folder}/no-server")
         patch.setenv("JACK_NO_START_SERVER", "1")
         patch.setenv("no_proxy", "*")
+        patch.setenv("MACROVIZ_DIRECTORY", "http://127.0.0.1:1")  # Never the public station directory.
         for pool in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":
             patch.setenv(pool, os.environ.get(pool, "1"))
         yield
