@@ -94,6 +94,15 @@ def test_a_playing_file_feeds_its_sinks_with_nobody_polling(demo):
     np.testing.assert_allclose(np.diff(sink.times), 0.1, atol=1e-6)
 
 
+def test_longer_steps_give_the_same_readings_in_fewer_parts(clip):
+    session = LiveSession(clip, load_model(), sinks=[sink := Collecting()], step_s=0.5)
+    wait_for(lambda: session.finished)
+    session.close()
+    assert session.wait_closed(30)
+    assert sink.times == [3.0, 3.1, 3.2, 3.3, 3.4, 3.5]
+    assert sum(len(part) > 0 for part in sink.parts) <= 3
+
+
 def test_a_stalled_sink_costs_bounded_memory_and_learns_of_its_gap(monkeypatch):
     monkeypatch.setattr(sinks, "BACKLOG", 10)
     go_on, failures, readings = threading.Event(), [], made_up([("classical", 20)])

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from macroviz.audio.files.playlist import expand
 from macroviz.audio.playback.speaker import Volume
-from macroviz.audio.sources import DEMO, Radio, Source
+from macroviz.audio.sources import DEMO, Device, Radio, Source
 from macroviz.errors import OutputError
 from macroviz.gui.opening import Prepared, open_model, prepare
 from macroviz.gui.session_outputs import SessionOutputs
@@ -33,6 +33,10 @@ class _Place:
     queue: Sequence[Source]
     index: int
     step: int = 0
+
+    @property
+    def source(self) -> Source:
+        return self.queue[self.index]
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,10 @@ class Controller(QObject):
         self._request = object()  # Only the latest of several slow openings goes ahead.
         self._may_advance = self._station_is_new = False
 
-    def open(self, sources: Sequence[Source]) -> None:
+    def open(self, sources: Sequence[Source], start: int = 0) -> None:
+        """Plays them as a queue, from the one at `start`."""
         self.asked.emit()
-        self._try(_Place(sources, 0, 1))
+        self._try(_Place(sources, start, 1))
 
     def open_named(self, names: Sequence[Path | str]) -> None:
         """Files, folders, playlists, journals and URLs."""
@@ -114,7 +119,7 @@ class Controller(QObject):
             self._pass_on_messages(session)
         if self._station_is_new and self.sounding and len(self.sounding.history.times):
             self._station_is_new, place = False, self._sounding_place
-            self.settings.remember_station(place.queue[place.index].name, self.sounding.name)
+            self.settings.remember_station(place.source.name, self.sounding.name)
             self.save_settings()
         if self._may_advance and self.session and self.session.finished and self.index + 1 < len(self.queue):
             if self.session.trouble:
@@ -211,7 +216,7 @@ class Controller(QObject):
             if request is self._request:
                 self._pass_over(place, reason)
 
-        self.tasks.run(partial(prepare, place.queue[place.index]), ready, refused)
+        self.tasks.run(partial(prepare, place.source), ready, refused)
 
     def _pass_over(self, place: _Place, reason: str) -> None:
         still = f". Still listening to {self.sounding.name}." if self.sounding and self._is_listening else ""
@@ -221,7 +226,7 @@ class Controller(QObject):
             self._try(_Place(place.queue, place.index + place.step, place.step))
 
     def _start(self, place: _Place, prepared: Prepared) -> None:
-        source = place.queue[place.index]
+        source = place.source
         if not isinstance(source, Path):
             self._start_live(place)
             return
@@ -241,13 +246,17 @@ class Controller(QObject):
     def _start_live(self, place: _Place) -> None:
         from macroviz.session.live import LiveSession
 
-        sink = self.outputs.new_journal_sink()
-        source, sinks = place.queue[place.index], [sink] if sink else []
-        session = LiveSession(source, self.model, self.tempo_range, self.volume, sinks=sinks)
+        source, sink = place.source, self.outputs.new_journal_sink()
+        # Some devices and stations allow one connection only.
+        if self.sounding and self._is_listening and _is_same(source, self._sounding_place.source):
+            self.sounding.toggle()
+        sinks = [sink] if sink else []
+        session = LiveSession(source, self.model, self.tempo_range, sinks=sinks)
         if self.sounding and self.sounding.playing:
             self._connecting = _Connecting(session, sink, place)
         else:
             self._switch(session, place, sink)
+            session.set_volume(self.volume)
 
     def _watch_connecting(self) -> None:
         if not (connecting := self._connecting):
@@ -255,6 +264,7 @@ class Controller(QObject):
         if connecting.session.listener.has_opened:
             self._connecting = None
             self._switch(connecting.session, connecting.place, connecting.journal_sink)
+            connecting.session.set_volume(self.volume)
         elif connecting.session.finished:
             reason = connecting.session.trouble
             self._give_up_connecting()
@@ -273,7 +283,7 @@ class Controller(QObject):
             before.close()
             self.tasks.run(before.wait_closed, lambda _: self._pass_on_messages(before), self.failed.emit)
         self.sounding, self._sounding_place = session, _Place(place.queue, place.index)
-        self._station_is_new = isinstance(place.queue[place.index], Radio)
+        self._station_is_new = isinstance(place.source, Radio)
         self.outputs.follow(session, journal_sink)
         self._show(session, place)
 
@@ -283,3 +293,8 @@ class Controller(QObject):
         self.session, self.queue, self.index = session, place.queue, place.index
         self._may_advance = True
         self.changed.emit()
+
+
+def _is_same(one: Source, other: Source) -> bool:
+    """Whatever the channels."""
+    return one.device == other.device if isinstance(one, Device) and isinstance(other, Device) else one == other

@@ -30,7 +30,6 @@ class Session:
 
     can_play = False
     is_live = False
-    is_audible = False
 
     def __init__(self, name: str, history: History, started_at: float | None = None) -> None:
         self.name, self.history, self.started_at = name, history, started_at
@@ -43,6 +42,11 @@ class Session:
         self._removed_sinks: list[SinkThread] = []
         self._saving = ThreadPoolExecutor(1, "saving")  # One thread keeps the edits in order.
         self._closing = threading.Thread(target=self._close, name="closing", daemon=False)  # Quitting waits for it.
+
+    @property
+    def is_audible(self) -> bool:
+        """Whether it is played aloud."""
+        return False
 
     @property
     def now_s(self) -> float:

@@ -28,7 +28,6 @@ class FileSession(Session):
     """
 
     can_play = True
-    is_audible = True
 
     def __init__(self, path: Path, model: Model, tempo_range: tuple[float, float] | None, volume: Volume) -> None:
         super().__init__(path.name, History(model.legend))
@@ -40,6 +39,10 @@ class FileSession(Session):
         self._analysing = True
         self._closed = threading.Event()
         self._sender = threading.Thread(target=self._send_as_heard, name="sending", daemon=True)
+
+    @property
+    def is_audible(self) -> bool:
+        return True
 
     @property
     def now_s(self) -> float:

@@ -43,7 +43,8 @@ class Listener:
     a status event, as are `gap` and `notice`. The text of `listening` is the name of the device or station.
 
     The clock reads `start_s` at the first sound and keeps time through gaps. Files and radio are played at `volume`,
-    or not at all if it is None. Inputs and system audio never are.
+    or not at all if it is None. Inputs and system audio never are. The worker waits for `step_s` of sound at a time:
+    longer steps delay the readings, and cost much less processor time. It may be changed at any time.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Listener:
         volume: Volume | None = None,
         start_s: float = 0.0,
         last_track: int = 0,
+        step_s: float = HOP_S,
     ) -> None:
         self.source = source
         self.name = source.name
@@ -64,6 +66,7 @@ class Listener:
         self.error: MacrovizError | None = None  # Why it is lost or has failed.
         self.started_at = time.time() - start_s  # The Unix time of 0 s. It is final by the first `on_readings`.
         self.last_track = last_track  # The number of the latest track. After a gap the next one begins.
+        self.step_s = step_s
         self._model, self._on_readings, self._tempo_range, self._volume = model, on_readings, tempo_range, volume
         self._analysed_s = start_s
         self._clock: tuple[float, float] | None = None  # A time of the readings, and the Unix time at which it was.
@@ -81,6 +84,12 @@ class Listener:
             feed.close()
         if self._worker.is_alive() and threading.current_thread() is not self._worker:
             self._worker.join(_STOP_S)
+
+    def set_volume(self, volume: Volume | None) -> None:
+        """With None it holds no output device, and listening goes on."""
+        self._volume = volume
+        if feed := self._feed:
+            feed.set_volume(volume)
 
     @property
     def running(self) -> bool:
@@ -120,6 +129,7 @@ class Listener:
             feed = self._feed = _feed_for(source, self._volume)
             began = time.monotonic()
             try:
+                feed.set_volume(self._volume)  # It may have changed while the feed was being made.
                 feed.start()
                 self._follow(feed)
                 break
@@ -174,7 +184,7 @@ class Listener:
             readings = analyzer.push(block)
             if len(readings):
                 self.last_track = int(np.fmax.reduce(readings.records["track"], initial=self.last_track))
-                due = round((readings.records["time"][-1] + HOP_S + LEAD_S - base_s) * rate)
+                due = round((readings.records["time"][-1] + self.step_s + LEAD_S - base_s) * rate)
             self._deliver(readings, self._news(feed, cursor))
         if not self._stopping.is_set():
             if cursor < WINDOW_S * rate:

@@ -37,6 +37,7 @@ class LiveSession(Session):
 
     Files and radio are played at `volume`, or not at all if it is None. Without `keep_history` the readings go only to
     the sinks, memory stays flat, and `poll` need not be called. No reading later than `until_s` is passed on.
+    Readings come in steps of `step_s`; a station that nobody watches costs much less at 0.5 s.
     """
 
     can_play = True
@@ -52,18 +53,31 @@ class LiveSession(Session):
         sinks: Iterable[Sink] = (),
         keep_history: bool = True,
         until_s: float = math.inf,
+        step_s: float = HOP_S,
     ) -> None:
         super().__init__(source.name, History(model.legend))
         self.source = source
-        self.is_audible = volume is not None and not isinstance(source, Device | SystemAudio)
         self._model, self._tempo_range, self._volume = model, tempo_range, volume
         self._keep_history = keep_history
         self._until_s = until_s
+        self._step_s = step_s
         self._has_last_reading = False
         self._arriving: deque[Readings] = deque()
         for sink in sinks:
             self.add_sink(sink)
         self._listen(0.0, last_track=0)
+
+    @property
+    def is_audible(self) -> bool:
+        return self._volume is not None and not isinstance(self.source, Device | SystemAudio)
+
+    @property
+    def step_s(self) -> float:
+        return self._step_s
+
+    @step_s.setter
+    def step_s(self, step_s: float) -> None:
+        self._step_s = self.listener.step_s = step_s
 
     @property
     def now_s(self) -> float:
@@ -120,6 +134,11 @@ class LiveSession(Session):
         else:
             self._resume()
 
+    def set_volume(self, volume: Volume | None) -> None:
+        """Only one session can sound at a time, so give the others None first."""
+        self._volume = volume
+        self.listener.set_volume(volume)
+
     def go_on_with(self, source: Source) -> None:
         """Follows the next source of a queue, on the same clock and into the same sinks."""
         self.listener.stop()
@@ -155,6 +174,7 @@ class LiveSession(Session):
             volume=self._volume,
             start_s=round(start_s, 1),
             last_track=last_track,
+            step_s=self._step_s,
         )
         self.listener.start()
 
