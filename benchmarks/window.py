@@ -93,7 +93,12 @@ def _desk() -> Iterator[Path]:
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server,
     ):
         environment = {"DISPLAY": f":{server.stdout.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
-        environment |= {"XDG_DATA_HOME": folder, "XDG_CONFIG_HOME": folder, "OPENBLAS_NUM_THREADS": "1"}
+        environment |= {
+            "XDG_DATA_HOME": folder,
+            "XDG_CONFIG_HOME": folder,
+            "XDG_STATE_HOME": folder,
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         try:
             with mock.patch.dict(os.environ, environment):
                 yield Path(folder)

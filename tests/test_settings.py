@@ -35,6 +35,13 @@ def test_a_slip_of_the_hand_loses_nothing(path, good, bad):
     assert (len(told), path.with_name("settings, damaged.json").read_text(encoding="utf-8")) == (1, damaged)
 
 
+def test_numbers_may_be_written_in_any_way_and_a_wrong_kind_is_named(path):
+    path.write_text('{"format": "1", "volume": 40.0, "tempo_range": ["120", 180.0], "journalling": "no"}')
+    told = []
+    assert Settings.load(told.append) == Settings(volume=40, tempo_range=[120, 180])
+    assert ["journalling" in line for line in told] == [True]
+
+
 def test_newer_settings_are_never_overwritten(path):
     path.write_text('{"format": 2}')
     settings = Settings.load()

@@ -40,7 +40,7 @@ class Settings:
     def load(cls, tell: Callable[[str], object] = lambda line: None) -> "Settings":
         """The default stands in for whatever is missing or of the wrong kind. `tell` hears of a damaged file."""
         try:
-            return cls(**_usable(_read(tell)))
+            return cls(**_usable(_read(tell), tell))
         except OutputError as error:
             tell(str(error))
             return cls()
@@ -56,7 +56,7 @@ class Settings:
         lock.tryLock(_LOCK_MS)  # Failing that, saving is still better than not.
         try:
             saved = _read(lambda line: None)
-            theirs = asdict(Settings(**_usable(saved)))
+            theirs = asdict(Settings(**_usable(saved, lambda line: None)))
             changed = {name: value for name, value in ours.items() if value != before[name]}
             files = (dict.fromkeys(values["recent_files"]) for values in (ours, before, theirs))
             self.recent_files = changed["recent_files"] = list(_merged(*files))
@@ -93,7 +93,7 @@ def _read(tell: Callable[[str], object]) -> dict[str, Any]:
         saved = None
     if not isinstance(saved, dict):
         saved = _mend(data, tell)
-    if saved.get("format", FORMAT) != FORMAT:
+    if (_whole_number(saved.get("format")) or FORMAT) > FORMAT:
         raise OutputError(f"{path}: written in a newer format, so settings are not kept; update macroviz")
     return saved
 
@@ -118,18 +118,32 @@ def _write(values: dict[str, Any]) -> None:
         file.write(json.dumps(values, indent=2).encode())
 
 
-def _usable(saved: dict[str, Any]) -> dict[str, Any]:
+def _usable(saved: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]:
     """The settings that are of the right kind. One wrong item does not cost its whole list."""
     usable = {}
     for name, default in asdict(Settings()).items():
-        value, item_type = saved.get(name), int if name == "tempo_range" else str
-        if type(value) is type(default):
-            if isinstance(value, dict):
-                value = {key: item for key, item in value.items() if type(item) is item_type}
-            elif isinstance(value, list):
-                value = [item for item in value if type(item) is item_type]
+        value = saved.get(name, default)
+        if type(default) is int:
+            value = _whole_number(value)
+        if type(value) is not type(default):
+            tell(f"{_path()}: “{name}” is not of the right kind, so its default is in use")
+        elif isinstance(value, dict):
+            usable[name] = {key: item if isinstance(item, str) and item else key for key, item in value.items()}
+        elif name == "tempo_range":
+            usable[name] = list(filter(None, map(_whole_number, value)))
+        elif isinstance(value, list):
+            usable[name] = [item for item in value if isinstance(item, str)]
+        else:
             usable[name] = value
     return usable
+
+
+def _whole_number(value: Any) -> int | None:
+    """People also write 40 as 40.0 or "40"."""
+    try:
+        return round(float(value))
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _merged(ours: dict[str, Any], before: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:

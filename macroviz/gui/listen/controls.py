@@ -12,7 +12,7 @@ from macroviz.gui.listen.menus.commands import Commands
 from macroviz.session.base import Session
 
 _METER_DB = 60
-_ROOMY_PX = 900
+_ROOMY_PX = 900  # In a narrower row, the source's name needs the place of what the keys can also do.
 _CONE = [2, 6, 5, 6, 9, 2.5, 9, 13.5, 5, 10, 2, 10]
 # Polygons on a 16 by 16 grid. Fonts cannot be relied on for these signs.
 _SHAPES: dict[str, list[list[float]]] = {
@@ -111,9 +111,7 @@ class Controls(QWidget):
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
-        self._button("Open file…", commands.open_files)
-        self._button("Listen ▾", commands.listen)
-        radio = self._button("Radio…", commands.radio)
+        self._button("Source ▾", commands.source)
         self._previous = self._button("", commands.previous)
         self.play = self._button("", commands.play)
         self._next = self._button("", commands.next)
@@ -125,14 +123,20 @@ class Controls(QWidget):
         self._row.addWidget(self.meter)
         self._export = self._button("Export ▾", commands.export)
         self._stage = self._button("Full screen", commands.stage)
-        self._when_roomy = [radio, self._stage]
 
     def refresh(self) -> None:
         controller, session = self._controller, self._controller.session
         queued, audible = len(controller.queue) > 1, bool(session and session.is_audible)
-        shown = {self._previous: queued, self._next: queued, self._mute: audible, self.volume: audible}
-        shown |= {self.play: bool(session and session.can_play), self.meter: bool(session and session.can_play)}
-        shown |= dict.fromkeys(self._when_roomy, self.width() >= _ROOMY_PX or not session)
+        can_play, roomy = bool(session and session.can_play), self.width() >= _ROOMY_PX
+        shown = {
+            self._previous: queued,
+            self.play: can_play,
+            self._next: queued,
+            self._mute: audible,
+            self.volume: audible and roomy,
+            self.meter: can_play and (roomy or not audible),  # An input's meter warns of clipping.
+            self._stage: roomy or not session,
+        }
         for widget, visible in shown.items():
             if widget.isHidden() == visible:
                 widget.setVisible(visible)

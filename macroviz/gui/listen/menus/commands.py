@@ -36,6 +36,7 @@ class Commands(QObject):
         self._need_session: list[QAction] = []
         self._fill_file(window.menus["File"])
         self._fill_listen(window.menus["Listen"])
+        self.source = self._source_menu()
         self._fill_play(window.menus["Play"])
         self._fill_view(window.menus["View"])
         self._fill_model(window.menus["Model"])
@@ -61,7 +62,9 @@ class Commands(QObject):
     def _fill_file(self, menu: QMenu) -> None:
         window, controller = self._window, self._controller
         self.open_files = self._add(menu, "Open files…", partial(dialogs.open_files, window, controller), "Ctrl+O")
-        self._add(menu, "Open a folder…", partial(dialogs.open_folder, window, controller), "Ctrl+Shift+O")
+        self._open_folder = self._add(
+            menu, "Open a folder…", partial(dialogs.open_folder, window, controller), "Ctrl+Shift+O"
+        )
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
         self.demo = self._add(menu, "Play the demo", partial(controller.open, [DEMO]))
@@ -84,11 +87,20 @@ class Commands(QObject):
             self.recent.addAction("Forget these", lambda: self._controller.settings.recent_files.clear())
 
     def _fill_listen(self, menu: QMenu) -> None:
-        controller, self.listen = self._controller, menu
+        controller = self._controller
         self.default_input = self._add(menu, "Default input", partial(controller.open, [Device()]), "Ctrl+L")
         self.system_audio = self._add(menu, "System audio", partial(controller.open, [SystemAudio()]), "Ctrl+Shift+L")
         self.radio = self._add(menu, "Radio…", partial(dialogs.choose_station, self._window, controller), "Ctrl+R")
         self.inputs = InputMenu(menu, controller)
+
+    def _source_menu(self) -> QMenu:
+        """Every kind of source in one menu, for the top row."""
+        menu = QMenu(self._window)
+        menu.addActions([self.open_files, self._open_folder, self.recent.menuAction(), self.demo])
+        menu.addSeparator()
+        menu.addActions([self.default_input, self.system_audio, self.radio])
+        self._source_inputs = InputMenu(menu, self._controller)
+        return menu
 
     def _fill_play(self, menu: QMenu) -> None:
         add, window, controller = partial(self._add_for_session, menu), self._window, self._controller
