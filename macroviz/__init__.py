@@ -1,4 +1,4 @@
-"""See what music is doing. `analyze` reads a file or an array, and `Analyzer` follows a stream."""
+"""See what music is doing. `analyze` reads a file or an array, `Analyzer` a stream, and `Library` a collection."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,17 +7,19 @@ from macroviz.errors import MacrovizError
 
 if TYPE_CHECKING:
     from macroviz.api import analyze
+    from macroviz.library.api import Library
     from macroviz.model.file import load_model
     from macroviz.tracking.analyzer import Analyzer
     from macroviz.tracking.readings import Readings
 
 __version__ = "0.1.0"
-__all__ = ["Analyzer", "MacrovizError", "Readings", "__version__", "analyze", "load_model"]
+__all__ = ["Analyzer", "Library", "MacrovizError", "Readings", "__version__", "analyze", "load_model"]
 
 _HOMES = {
     "analyze": "api",
     "load_model": "model.file",
     "Analyzer": "tracking.analyzer",
+    "Library": "library.api",
     "Readings": "tracking.readings",
 }
 

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import signal
+import stat
 import sys
 import threading
 from collections.abc import Iterable
@@ -61,6 +63,21 @@ def print_lines(lines: Iterable[str]) -> bool:
                 return False
             raise OutputError(f"standard output cannot be written: {error.strerror}") from error
     return True
+
+
+def stop_when_input_ends() -> None:
+    """For a command that the window runs: closing its pipe stops it as Ctrl-C would, on every system."""
+
+    def wait() -> None:
+        while os.read(sys.stdin.fileno(), 4096):
+            pass
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGTERM)
+        else:  # To the main thread, which would not wake from a wait for a signal that this thread took.
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    if stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+        threading.Thread(target=wait, daemon=True).start()
 
 
 def _discard(stream: TextIO) -> None:

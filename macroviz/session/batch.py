@@ -1,16 +1,10 @@
-"""The work of `macroviz analyze`: what is done with each file, and in which process."""
+"""The work of `macroviz analyze`: what is done with each file."""
 
-import multiprocessing
 import os
-import signal
-import sys
-import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from macroviz.api import analyze
@@ -24,6 +18,7 @@ from macroviz.outputs.recording import Recording
 from macroviz.outputs.summary import Track, sections_table, summarize_track
 from macroviz.session import markers
 from macroviz.session.batch_plan import Task
+from macroviz.session.pool import in_workers
 from macroviz.session.store import store_path
 from macroviz.tracking.analyzer import Analyzer
 
@@ -110,53 +105,6 @@ def _write(recording: Recording, path: Path, form: str, recipe: Recipe) -> None:
         export(recording, path, form)
 
 
-@contextmanager
-def results(tasks: Sequence[Task], recipe: Recipe, jobs: int | None) -> Iterator[Iterator[Result]]:
+def results(tasks: Sequence[Task], recipe: Recipe, jobs: int | None) -> AbstractContextManager[Iterator[Result]]:
     """The results in the tasks' order. Leaving early stops the workers."""
-    jobs = jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
-    workers = min(jobs, len(tasks), 61)  # Windows allows no more.
-    if workers <= 1:
-        yield (process(task, recipe, jobs) for task in tasks)
-        return
-    # A forked worker starts with the engine imported and the model loaded. Only Linux forks safely.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    with ProcessPoolExecutor(workers, context, _start_worker) as pool:
-        try:
-            # Not `pool.map`: it cancels on the way out, and a pool that then loses its workers prints a traceback.
-            coming = deque(pool.submit(_process_in_worker, task, recipe, jobs // workers) for task in tasks)
-            yield (coming.popleft().result() for _ in tasks)
-        except BrokenExecutor as error:
-            raise MacrovizError("a worker was killed, perhaps for want of memory; try fewer --jobs") from error
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            raise
-
-
-def _start_worker() -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    # The terminal's signals reach every process. The parent alone answers them, by terminating its workers.
-    for name in "SIGINT", "SIGHUP", "SIGBREAK":
-        if number := getattr(signal, name, None):
-            signal.signal(number, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-def _process_in_worker(task: Task, recipe: Recipe, threads: int) -> Result:
-    def unwind(*_: object) -> None:
-        """Removes a half-written export on the way out, which a second signal must not interrupt."""
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, unwind)
-    try:
-        return process(task, recipe, threads)
-    except KeyboardInterrupt:
-        os._exit(1)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return in_workers(partial(process, recipe=recipe), tasks, jobs)

@@ -1,12 +1,13 @@
 """Moments that the user marked, kept between runs in the store."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from macroviz.errors import MacrovizError
 from macroviz.outputs.recording import Recording
-from macroviz.session.store import Tables, connect, file_key, fingerprint, live_key
+from macroviz.session.store import FILES, Tables, connect, file_key, fingerprint, live_key
 from macroviz.text import one_line
 from macroviz.tracking.events import Event
 
@@ -32,6 +33,16 @@ def of_journal(path: Path, recording: Recording) -> Stored:
     """By its source and start, which stay the same while the journal grows."""
     started_at = recording.started_at
     return _load(lambda: fingerprint(path) if started_at is None else live_key(recording.source, started_at))
+
+
+def by_fingerprint() -> dict[str, list[tuple[float, str]]]:
+    """The times in seconds and the names of the markers of every audio file that has any. No file is opened."""
+    query = "SELECT fingerprint, time_s, name FROM markers JOIN files USING (key) WHERE name NOTNULL ORDER BY time_s"
+    found = defaultdict(list)
+    with connect(FILES, _MARKERS) as store:
+        for file, time_s, name in store.execute(query):
+            found[file].append((time_s, name))
+    return dict(found)
 
 
 def save_edits(key: str, edits: Edits) -> None:

@@ -70,7 +70,7 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
-            signal.raise_signal(signal.SIGTERM)
+            os.kill(os.getpid(), signal.SIGTERM)
 
     global _work
     _work = work

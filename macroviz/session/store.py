@@ -30,7 +30,7 @@ class Tables:
     steps: tuple[str, ...]
 
 
-_FILES = Tables(
+FILES = Tables(
     "files",
     (
         "CREATE TABLE files (fingerprint TEXT PRIMARY KEY, key TEXT, path BLOB, duration_s REAL, opening TEXT)",
@@ -81,7 +81,7 @@ def file_key(path: Path, duration_s: float | None = None) -> str:
     same if it is as long and begins with the same sound. `duration_s` serves for a file that declares no length.
     """
     current, place = fingerprint(path), os.fsencode(path.resolve())
-    with connect(_FILES) as store:
+    with connect(FILES) as store:
         if known := store.execute("SELECT key, path FROM files WHERE fingerprint = ?", [current]).fetchone():
             if known[1] != place:
                 store.execute("UPDATE files SET path = ? WHERE fingerprint = ?", [place, current])
@@ -92,6 +92,14 @@ def file_key(path: Path, duration_s: float | None = None) -> str:
         (key,) = store.execute(retagged, [place, opening, duration_s, _SAME_LENGTH_S]).fetchone() or [current]
         store.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)", [current, key, place, duration_s, opening])
     return key
+
+
+def carry_over(store: sqlite3.Connection, before: str, after: str, path: Path) -> None:
+    """Gives the fingerprint `after` the key of `before`, for a file known to hold the same recording. Needs FILES."""
+    store.execute(
+        "INSERT OR IGNORE INTO files SELECT ?, key, ?, duration_s, opening FROM files WHERE fingerprint = ?",
+        [after, os.fsencode(path.resolve()), before],
+    )
 
 
 def live_key(source: str, started_at: float) -> str:
