@@ -53,7 +53,9 @@ class AnalysisPass:
     def _run(self, path: Path, model: Model, tempo_range: tuple[float, float] | None) -> None:
         try:
             with AudioFile(path) as file:
-                analyzer = Analyzer(file.sample_rate, model=model, start_s=self.start_s, tempo_range=tempo_range)
+                analyzer = Analyzer(
+                    file.sample_rate, model=model, start_s=self.start_s, tempo_range=tempo_range, vectors=True
+                )
                 time_s = self.start_s
                 for block in file.blocks(start_s=self.start_s):
                     if self._stopped or time_s > self.end_s:

@@ -15,6 +15,7 @@ from macroviz.outputs.text import clock, time_of_day
 from macroviz.session.history import History, Moment
 from macroviz.session.markers import Edits, Stored, edited, save_edits
 from macroviz.session.sinks import Sink, SinkThread
+from macroviz.session.vector_log import VectorLog
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
@@ -34,6 +35,7 @@ class Session:
     def __init__(self, name: str, history: History, started_at: float | None = None) -> None:
         self.name, self.history, self.started_at = name, history, started_at
         self.key = ""  # What its markers are stored under; empty if they are not.
+        self.vectors = VectorLog()
         self.hints = deque(_notices(history.events))
         self.errors: deque[str] = deque()
         self.failed = False
@@ -190,6 +192,7 @@ class Session:
         if parts:
             readings = parts[0] if len(parts) == 1 else Readings.concatenate(parts)
             self.history.extend(readings)
+            self.vectors.add(readings)
             self.hints += _notices(readings.events)
 
     def _send(self, readings: Readings) -> None:

@@ -13,6 +13,7 @@ from macroviz.session.analysis_pass import AnalysisPass
 from macroviz.session.base import Session
 from macroviz.session.history import STALE_S, History, Moment
 from macroviz.session.sinks import Sink
+from macroviz.session.vector_log import VectorLog
 from macroviz.tracking.readings import Readings
 
 _RUN_UP_S = 15.0  # Before a seek's target, for the genre and the tempo to settle.
@@ -112,6 +113,7 @@ class FileSession(Session):
         self._stop_analysis()
         self.model, self.tempo_range = model, tempo_range
         self.history = History.of(Readings.empty(model.legend, self.markers))
+        self.vectors = VectorLog()
         self._main = AnalysisPass(self.path, model, tempo_range)
         self._analysing = True
 

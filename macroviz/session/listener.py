@@ -216,6 +216,7 @@ class Listener:
             start_s=self._analysed_s,
             first_track=self.last_track + 1,
             tempo_range=self._tempo_range,
+            vectors=True,
         )
 
     def _skip_to(self, time_s: float) -> None:
