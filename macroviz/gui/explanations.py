@@ -11,6 +11,7 @@ from macroviz import __version__
 from macroviz.gui import theme, wording
 from macroviz.gui.controller import Controller
 from macroviz.log import log_path
+from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import title
 
 
@@ -18,13 +19,13 @@ def show_model(window: QWidget, controller: Controller) -> None:
     """A journal is explained by the model that it was made with."""
     legend = controller.session.history.legend if controller.session else controller.model.legend
     corners = "".join(
-        f'<p><b style="color: {color}">{escape(title(name))}</b> ({place}). '
+        f'<p><b style="color: {color}">{escape(name)}</b> ({place}). '
         f"{escape(wording.corner_sentence(legend, axis))}</p>"
         for axis, (name, color, place) in enumerate(
-            zip(legend.axes, theme.AXIS_COLORS, ("top", "right", "left"), strict=True)
+            zip(axis_titles(legend), theme.AXIS_COLORS, ("top", "right", "left"), strict=True)
         )
     )
-    rows = [["Genre", *map(title, legend.axes)]]
+    rows = [["Genre", *axis_titles(legend)]]
     for genre, weights in zip(legend.genres, legend.landmarks, strict=True):
         rows.append([title(genre), *(f"{weight:.0%}" for weight in weights)])
     _page(window, "Genres and axes").setHtml(

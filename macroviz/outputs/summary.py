@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from macroviz.files import replacing
+from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import title
 from macroviz.outputs.text import clock, csv_cell
 from macroviz.text import one_line
@@ -25,6 +26,7 @@ class Track:
     share: float
     weights: dict[str, float]
     bpm: float | None
+    axis_titles: dict[str, str]
 
 
 def time_shares(sections: Sequence[Section]) -> dict[str, float]:
@@ -50,6 +52,7 @@ def summarize_track(name: str, readings: Readings, sections: Sequence[Section]) 
         weights=dict(zip(readings.legend.axes, mean, strict=False)),
         # A tempo that was really shown: the mean of the middle two could lie between half and double.
         bpm=float(np.quantile(tempi, 0.5, method="nearest")) if any(section.bpm for section in sections) else None,
+        axis_titles=dict(zip(readings.legend.axes, axis_titles(readings.legend), strict=True)),
     )
 
 
@@ -63,7 +66,8 @@ def sections_table(sections: Sequence[Section], axes: Sequence[str]) -> str:
 
 def tracks_table(tracks: Sequence[Track]) -> str:
     axes = _axes(tracks)
-    rows = [["Genre", *map(title, axes), "BPM", "Length", "Track"]]
+    titles = {axis: words for track in tracks for axis, words in track.axis_titles.items()}
+    rows = [["Genre", *(titles[axis] for axis in axes), "BPM", "Length", "Track"]]
     for track in tracks:
         weights = [f"{track.weights[axis]:.0%}" if axis in track.weights else "" for axis in axes]
         rows.append([title(track.genre), *weights, _tempo(track.bpm), clock(track.duration_s), track.name])

@@ -1,12 +1,13 @@
 """Changes of character: sustained moves of the dot, whatever the genre does."""
 
 from collections import deque
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from macroviz.features.grid import STEP_S, WINDOW_S
-from macroviz.model.legend import title
+from macroviz.model.axis_names import move_words
 from macroviz.tracking.events import Event
 from macroviz.tracking.step import Step
 
@@ -16,14 +17,14 @@ _MEMORY_S = 30.0
 _WAIT_S = 2.0
 _WAIT_IN_DOUBT_S = 6.0  # While a change of genre is building.
 _MOVE = 0.22  # Of one axis' weight.
-_WORDS = {"groovy": "groovier", "rough": "rougher"}
 
 
 class Character:
     """Reports when an axis' weight has stayed away from its usual value, on one side, for 7 s."""
 
-    def __init__(self, axes: tuple[str, ...]) -> None:
+    def __init__(self, axes: tuple[str, ...], genre_axes: Collection[str] = ()) -> None:
         self._axes = axes
+        self._genre_axes = genre_axes
         self._forget()
 
     def _forget(self) -> None:
@@ -66,4 +67,4 @@ class Character:
         # What one axis loses another gains. The top one, Groovy, speaks first when it has moved nearly as far.
         axis = 0 if abs(move[0]) > 0.7 * np.abs(move).max() else int(np.abs(move).argmax())
         name = self._axes[axis]
-        return _WORDS.get(name, f"more {title(name).lower()}") if move[axis] > 0 else f"less {title(name).lower()}"
+        return move_words(name, gained=bool(move[axis] > 0), is_genre=name in self._genre_axes)

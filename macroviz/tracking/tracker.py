@@ -6,6 +6,7 @@ import numpy as np
 
 from macroviz.features.extractor import Windows
 from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW
+from macroviz.model.axis_names import genre_axes
 from macroviz.model.legend import MUSIC, NOISE
 from macroviz.model.scorer import Model, Scores
 from macroviz.tracking.character import Character
@@ -47,7 +48,7 @@ class Tracker:
             _GenreColumns(model),
             self._track_number,
             _TempoColumn(self._tempo_range),
-            Character(model.legend.axes),
+            Character(model.legend.axes, genre_axes(model.legend)),
         ]
         self._each_reading: list[ColumnTracker] = []
         self._track_number.start_music(self._transitions.since)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from macroviz.gui import theme, wording
-from macroviz.model.legend import title
+from macroviz.model.axis_names import axis_titles
 from macroviz.session.history import Moment
 
 _WIDTH, _HEIGHT, _BRIEF_HEIGHT = 366, 262, 92  # The panel is laid out at this size, then scaled.
@@ -34,7 +34,7 @@ class NowPanel(QWidget):
             self.setToolTip(theme.tooltip(self.detail, wording.known_genres(legend)))
             self.update(self._words().toAlignedRect())
         values = [None] * 3 if weights is None else weights.round(2).tolist()
-        if (shares := list(zip(map(title, legend.axes), values, strict=True))) != self._shares:
+        if (shares := list(zip(axis_titles(legend), values, strict=True))) != self._shares:
             self._shares = shares
             self.update(self._bars().toAlignedRect())
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QToolTip
 
 from macroviz.gui import theme
 from macroviz.gui.listen.panels.timeline_labels import DASHES, ClockAxis, Key, Labels, Lanes
+from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import MUSIC, STATES, rgb, title
 from macroviz.outputs.text import clock, time_of_day
 from macroviz.session.history import NO_READING, Bins, History
@@ -68,7 +69,7 @@ class Timeline(pg.PlotWidget):
         """Cheap when nothing has changed by as much as a pixel."""
         if history is not self._history:
             self._history, self._whole, self._length_s = history, True, 0.0
-            self._key.show_axes(history.legend.axes)
+            self._key.show_axes(axis_titles(history.legend))
         self._started_at = started_at
         self._clock.show_start(started_at)
         if (length_s := max(length_s, 1.0)) != self._length_s:
@@ -110,8 +111,8 @@ class Timeline(pg.PlotWidget):
         lines = [when, title(section.label if section else STATES[record["state"]])]
         if record["state"] == MUSIC:
             lines[1] += f" · {record['bpm']:.0f} BPM" if record["bpm"] > 0 else ""
-            shares = zip(self._history.legend.axes, record["weights"], strict=True)
-            lines += [f"{title(axis)} {weight:.0%}" for axis, weight in shares]
+            shares = zip(axis_titles(self._history.legend), record["weights"], strict=True)
+            lines += [f"{name} {weight:.0%}" for name, weight in shares]
         return [*lines, self._history.title_at(time_s)]
 
     def _pixel_s(self) -> float:

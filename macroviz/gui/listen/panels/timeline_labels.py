@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPicture
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen, QPicture
 
 from macroviz.gui import theme
 from macroviz.model.legend import title
@@ -188,14 +188,16 @@ class Key(pg.AxisItem):
 
     def show_lanes(self, lanes: Lanes) -> None:
         self._lanes = lanes
-        if self.fixedWidth != 7.5 * lanes.text_px:
-            self.setWidth(7.5 * lanes.text_px)
+        pixels, metrics = lanes.text_px, QFontMetrics(theme.font(round(lanes.text_px - 1)))
+        needed = max(map(metrics.horizontalAdvance, self._axes), default=0) + 2.7 * pixels
+        if self.fixedWidth != (width := min(max(needed, 7.5 * pixels), 13 * pixels)):
+            self.setWidth(width)
 
     def paint(self, painter: QPainter, *_: object) -> None:
         pixels = self._lanes.text_px
         step = min(1.7 * pixels, self._lanes.height / 4)
         for row, (axis, color, dashes) in enumerate(zip(self._axes, theme.AXIS_COLORS, DASHES, strict=False)):
-            box = QRectF(2.2 * pixels, self._lanes.height - (3 - row) * step, 5.2 * pixels, step)
+            box = QRectF(2.2 * pixels, self._lanes.height - (3 - row) * step, self.width() - 2.3 * pixels, step)
             painter.setPen(QPen(QColor(color), pixels / 8, dashes, Qt.PenCapStyle.FlatCap))
             painter.drawLine(QLineF(2, box.center().y(), box.x() - 5, box.center().y()))
-            theme.draw_text(painter, box, title(axis), pixels - 1, theme.MUTED)
+            theme.draw_text(painter, box, axis, pixels - 1, theme.MUTED)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from macroviz.features.grid import HOP_S
 from macroviz.gui import theme, wording
 from macroviz.gui.listen.panels.triangle_map import CORNERS, HEIGHT, WHOLE, TriangleMap, polygon
-from macroviz.model.legend import title
+from macroviz.model.axis_names import axis_titles
 from macroviz.session.history import History, Moment
 
 _CLOUD_POINTS = 2000
@@ -215,7 +215,7 @@ class Triangle(QWidget):
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._history:
             legend = self._history.legend
             nearest = int(np.hypot(*(self.map.points(np.eye(3)) - [event.x(), event.y()]).T).argmin())
-            text = theme.tooltip(title(legend.axes[nearest]), wording.corner_sentence(legend, nearest))
+            text = theme.tooltip(axis_titles(legend)[nearest], wording.corner_sentence(legend, nearest))
             QToolTip.showText(event.globalPos(), text, self)
             return True
         return super().event(event)

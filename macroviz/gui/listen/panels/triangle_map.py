@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from macroviz.gui import theme, wording
+from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import Legend, rgb, title
 
 HEIGHT = 3**0.5 / 2
@@ -114,7 +115,7 @@ class TriangleMap:
     def _draw_corners(self, painter: QPainter, legend: Legend) -> None:
         unit = self.scale
         for axis, (x, y) in enumerate(self.points(np.eye(3))):
-            name = title(legend.axes[axis]).upper()
+            name = axis_titles(legend)[axis].upper()
             painter.setFont(theme.font(round(16 * unit), bold=True))
             width = min(painter.fontMetrics().horizontalAdvance(name) + 4, self.width * 0.45)
             box = self._inside(QRectF(x - width / 2, y + (8 if axis else -32) * unit, width, 24 * unit))
@@ -141,8 +142,8 @@ class TriangleMap:
         top = QRectF(14, 8 * unit, self.width - 28, 24 * unit)
         bottom = top.translated(0, self.height - 40 * unit)
         places = ("↑ {}", top, theme.CENTER), ("{} ↘", bottom, theme.RIGHT), ("↙ {}", bottom, theme.LEFT)
-        for axis, color, (form, box, align) in zip(legend.axes, theme.AXIS_COLORS, places, strict=True):
-            theme.draw_text(painter, box, form.format(title(axis).upper()), 16 * unit, color, align, bold=True)
+        for name, color, (form, box, align) in zip(axis_titles(legend), theme.AXIS_COLORS, places, strict=True):
+            theme.draw_text(painter, box, form.format(name.upper()), 16 * unit, color, align, bold=True)
         side = 56 * unit
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QColor(theme.MUTED))
