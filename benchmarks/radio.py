@@ -28,7 +28,7 @@ def station_cpu_percent():
         feeds = [RadioFeed(Radio(url), None) for _ in range(STATIONS)]
         for feed in feeds:
             feed.start()
-        wait_for(lambda: all(feed.present for feed in feeds))
+        wait_for(lambda: all(feed.present or feed.error for feed in feeds))
         time.sleep(1)
         used_s = time.process_time()
         time.sleep(SECONDS)

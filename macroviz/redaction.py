@@ -17,10 +17,14 @@ _STREAM_CHOICE = re.compile(
     re.IGNORECASE,
 )
 _PATH_FIELD = re.compile(r"(?<==)[^/;]+")  # As in /token=abc/live.m3u8 and /live;jsessionid=abc.
-# An address within other text. A Path folds its two slashes into one, and a password may hold spaces.
 _ADDRESS = re.compile(
-    r"\b(?:[a-z][a-z0-9+.-]{1,15}://|https?:[/\\])(?:[^\s/:@]{1,200}:(?![\d\s])[^\n/@]{0,200}@)?\S*[^\s'\":,.;)>]",
-    re.IGNORECASE,
+    r"""(?: \b (?: [a-z][a-z0-9+.-]{1,15}:// | https?:[/\\] )       # A Path folds the two slashes into one.
+            (?: [^\s/:@]{1,200} : (?![\d\s]) [^\n/@]{0,200} @ )?     # A password may hold spaces.
+          | (?<![^\s'"(])                                            # With no scheme, a host and a login or a query.
+            (?= [\w.-]{1,200} : [^\s@]{1,200} @ [\w-]+ (?: (?:\.[\w-]+)+ / | [\w.-]{0,200} :\d )
+              | [\w-]{1,63} (?:\.[\w-]{1,63}){1,8} (?::\d+)? / [^\s?]{0,500} \? [\w-]+ = ) )
+        \S* [^\s'":,.;)>]""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 

@@ -26,6 +26,8 @@ SECRET_FORMS = [
     "http://radio.example/x;jsessionid=s3cret",
     "http://radio.example/x/token=s3cret/live.m3u8",
     "rtsp://dj:s3cret@radio.example/x",
+    "dj:s3cret@radio.example:8000",
+    "radio.example/x?t=s3cret",
 ]
 
 
@@ -38,9 +40,13 @@ def test_a_secret_is_hidden_in_an_address_and_in_any_text_that_quotes_it(url):
     assert redacted(f"[Errno 5] cannot open '{url}': see {url}.") == f"[Errno 5] cannot open '{public}': see {public}."
 
 
-def test_an_address_that_was_taken_for_a_path_or_lacks_its_scheme_is_hidden_too():
+def test_an_address_that_was_taken_for_a_path_is_hidden_too():
     assert redacted(f"{Path('http://dj:s3cret@radio.example/x?k=s3cret')}: no") == "http:/radio.example/x?k=***: no"
-    assert public_url("dj:s3cret@radio.example/x?k=s3cret") == "radio.example/x?k=***"
+
+
+@pytest.mark.parametrize("text", ["Set 12:30@club.mp3: no", r"C:\Music\dj@home.old\a.mp3", "Vol.2/Why? (a=b).mp3"])
+def test_file_names_are_left_alone(text):
+    assert redacted(text) == text
 
 
 @pytest.mark.parametrize(
