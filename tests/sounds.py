@@ -4,6 +4,8 @@ import subprocess
 
 import numpy as np
 
+from macroviz.audio.files.decode import AudioFile
+
 
 def ffmpeg(*arguments, stdin=None):
     command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments)]
@@ -22,6 +24,17 @@ def load(path, *options):
     return np.frombuffer(ffmpeg("-i", path, *options, "-f", "f32le", "-ar", 48_000, "-ac", 2, "-"), "<f4").reshape(
         -1, 2
     )
+
+
+def read(path, start_s=0.0):
+    with AudioFile(path) as file:
+        blocks = list(file.blocks(start_s=start_s))
+        assert all(block.dtype == np.float32 and block.shape[1] == file.channels for block in blocks)
+        return np.concatenate(blocks), file
+
+
+def time_at(samples, seconds, rate=48_000):
+    return sweep_time_s(samples[round((seconds - 0.1) * rate) : round((seconds + 0.1) * rate)], rate=rate)
 
 
 def tone(hz, seconds, *, level=0.5, rate=48_000):

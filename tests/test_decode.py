@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sounds import ffmpeg, save, sweep, sweep_time_s, tone
+from sounds import ffmpeg, read, save, sweep, time_at, tone
 
 from macroviz.audio.files.decode import AudioFile
 from macroviz.errors import AudioError
@@ -32,17 +32,6 @@ FORMS = {
 def sweeps(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweeps")
     return {name: save(folder / name, sweep(12), *options) for name, options in FORMS.items()}
-
-
-def read(path, start_s=0.0):
-    with AudioFile(path) as file:
-        blocks = list(file.blocks(start_s=start_s))
-        assert all(block.dtype == np.float32 and block.shape[1] == file.channels for block in blocks)
-        return np.concatenate(blocks), file
-
-
-def time_at(samples, seconds, rate=48_000):
-    return sweep_time_s(samples[round((seconds - 0.1) * rate) : round((seconds + 0.1) * rate)], rate=rate)
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -107,17 +96,6 @@ def test_damage_leaves_the_rest_at_the_right_times(sweeps, tmp_path, name, junk)
     assert "damaged" in file.notices[0]
 
 
-@pytest.mark.parametrize("name", ["cbr.mp3", "a.flac", "a.wav", "a.opus", "a.mka"])
-def test_an_unfinished_download_gives_its_beginning(sweeps, tmp_path, name):
-    data = sweeps[name].read_bytes()
-    (path := tmp_path / name).write_bytes(data[: len(data) // 2])
-    samples, file = read(path)
-    assert 4 < len(samples) / 48_000 < 8
-    assert time_at(samples, 3.5) == pytest.approx(3.5, abs=0.06)
-    if name in ("a.flac", "a.mka"):  # The others no longer tell how long they were.
-        assert "cut short" in file.notices[-1]
-
-
 def test_nan_and_huge_samples_become_silence(tmp_path):
     signal = tone(440, 7)
     signal[[200_000, 200_100, 200_200]] = [[np.nan], [np.inf], [-1e20]]
@@ -165,6 +143,35 @@ def test_tags_are_text_in_either_encoding(tmp_path, encoding):
     path = save(tmp_path / "a.wav", tone(440, 1), "-metadata", f"artist={artist}", "-metadata", "title=A\x1b\nB")
     tags = read(path)[1].tags
     assert (tags["artist"], tags["title"]) == ("Björk", "A B")
+
+
+@pytest.mark.parametrize(
+    ("artist", "title", "encoding"),
+    [
+        ("Кино", "Дорога домой", "cp1251"),
+        ("青い風", "帰り道の歌", "cp932"),
+        ("푸른 바람", "집으로 가는 길", "cp949"),
+        ("Małgorzata", "Zażółć gęślą", "cp1250"),
+        ("Café", "Été", "utf-8"),
+        ("Mylène Farmer", "Così fan tutte", "latin-1"),
+        ("MØ", "£5", "latin-1"),
+    ],
+)
+@pytest.mark.parametrize("version", [1, 2])
+def test_id3_tags_are_read_in_the_encoding_that_they_really_have(sweeps, tmp_path, artist, title, encoding, version):
+    data = sweeps["cbr.mp3"].read_bytes()
+    sound = data[data.index(b"\xff\xfb") :]
+    fields = {b"TIT2": title.encode(encoding), b"TPE1": artist.encode(encoding)}
+    frames = b"".join(key + (len(text) + 1).to_bytes(4) + bytes(3) + text for key, text in fields.items())
+    first = b"TAG" + b"".join(text.ljust(30, b"\0") for text in fields.values())
+    second = b"ID3\3\0\0" + len(frames).to_bytes(4) + frames
+    (path := tmp_path / "a.mp3").write_bytes(sound + first.ljust(128, b"\0") if version == 1 else second + sound)
+    with AudioFile(path) as file:
+        assert (file.tags["artist"], file.tags["title"]) == (artist, title)
+
+
+def test_the_author_of_an_aiff_is_its_artist(tmp_path):
+    assert read(save(tmp_path / "a.aiff", tone(440, 1), "-metadata", "author=Band"))[1].tags["artist"] == "Band"
 
 
 def _wav(path, *, rate=8000, channels=1):

@@ -87,3 +87,63 @@ def test_past_the_limits_a_playlist_is_refused(tmp_path, content, cause):
     (tmp_path / "b.m3u").write_text("x.mp3\n" * 1000)
     with pytest.raises(AudioError, match=rf"a\.m3u: .*{cause}"):
         expand([tmp_path / "a.m3u"])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Синий ветер - Дорога.mp3", "cp1251"), ("青い風 - ①帰り道の歌.mp3", "cp932"), ("Mylène Farmer.mp3", "cp1252")],
+)
+def test_a_list_in_a_legacy_encoding_finds_its_tracks(tmp_path, name, encoding):
+    (tmp_path / name).touch()
+    (tmp_path / "list.m3u").write_text(name, encoding)
+    assert expand([tmp_path / "list.m3u"]) == [tmp_path / name]
+
+
+def test_what_adds_nothing_is_named_and_the_rest_is_kept(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "blank.m3u").touch()
+    (tmp_path / "list.m3u").write_text("a.mp3\nempty\nblank.m3u\nlist.m3u\nb.mp3\n")
+    lines = []
+    assert expand([tmp_path / "list.m3u"], lines.append) == [tmp_path / "a.mp3", tmp_path / "b.mp3"]
+    assert [Path(line.partition(": ")[0]).name for line in lines] == ["empty", "blank.m3u", "list.m3u"]
+
+
+def test_a_track_may_begin_with_the_sign_of_a_comment(tmp_path):
+    for name in "#9 Dream.mp3", "old.mp3":
+        (tmp_path / name).touch()
+    lines = ["#EXTINF:1,a.mp3", "#1 Crush.mp3", "#EXTINF:1,", "# was x.mp3", "b.mp3", "#9 Dream.mp3", "#EXTINF:1,"]
+    (tmp_path / "list.m3u").write_text("\n".join([*lines, "#old.mp3"]))
+    assert [path.name for path in expand([tmp_path / "list.m3u"])] == ["#1 Crush.mp3", "b.mp3", "#9 Dream.mp3"]
+
+
+XSPF = """<?xml version="1.0"?><playlist xmlns="http://xspf.org/ns/0/"><location>http://127.0.0.1/self</location>
+<trackList><!-- <track><location>no.mp3</location></track> --><track><location>gone.mp3</location>
+<location> R&amp;B%201.mp3 </location></track><track><location><![CDATA[http://127.0.0.1/?a=1&copy=2]]></location>
+</track></trackList></playlist>"""
+ASX = """<ASX version="3.0"><Title>R & B</title><Entry><Ref href="gone.mp3"/><REF HREF = 'R&B 1.mp3'></entry>
+<EntryRef href="http://127.0.0.1/?a=1&copy=2" /></asx>"""
+WPL = '<?wpl version="1.0"?><smil><media src="r&amp;b 1.MP3"/><media src="http://127.0.0.1/?a=1&amp;copy=2"/></smil>'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.xspf", XSPF), ("a.asx", ASX), ("a.wpl", WPL)], ids=lambda text: text[:6]
+)
+def test_xml_playlists_give_each_track_once(tmp_path, name, text, encoding):
+    (tmp_path / "R&B 1.mp3").touch()
+    (tmp_path / name).write_text(text, encoding)
+    assert expand([tmp_path / name]) == [tmp_path / "R&B 1.mp3", "http://127.0.0.1/?a=1&copy=2"]
+    assert not playlist.is_web_page(text.encode(encoding))
+
+
+def test_xml_entities_expand_nothing(tmp_path):
+    (secret := tmp_path / "secret").write_text("hidden")
+    doctype = f'<!DOCTYPE playlist [<!ENTITY a "aaaa"><!ENTITY b SYSTEM "{secret.as_uri()}">]>'
+    assert parse(f"{doctype}<playlist><track><location>&a;&b;</location>".encode(), "list") == ["&a;&b;"]
+
+
+def test_a_web_page_is_no_playlist():
+    page = b"<!DOCTYPE html><html><video><track src='a.vtt'></video></html>"
+    assert playlist.is_web_page(page)
+    with pytest.raises(AudioError, match="not a playlist"):
+        parse(page, "page")

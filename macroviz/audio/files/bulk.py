@@ -1,6 +1,6 @@
 """The fast way through a file in which nothing is wrong.
 
-FFmpeg reads, decodes and gathers each block in one call that does not hold the interpreter. That takes a quarter less
+FFmpeg reads, decodes and gathers each block in one call that does not hold the interpreter. That takes a tenth less
 time than going packet by packet, and analysis on another thread runs at full speed meanwhile.
 """
 
@@ -47,7 +47,8 @@ def read_while_clean(
                 yield block
         return position, False
     finally:
-        # A graph has no close, and it and its filters refer to each other: the file would stay open until collected.
+        # PyAV's graph has no close, and it and its filters refer to each other through attributes that Python cannot
+        # name. Unless those are emptied the file stays open, and on Windows locked, until some later collection.
         for held in gc.get_referents(graph):
             if type(held) in (dict, list):
                 held.clear()

@@ -14,12 +14,13 @@ from macroviz.audio.files.bulk import read_while_clean
 from macroviz.audio.files.folders import find_audio  # noqa: F401
 from macroviz.audio.files.formats import AUDIO_SUFFIXES  # noqa: F401
 from macroviz.audio.files.packets import Demuxer
-from macroviz.audio.files.salvage import JITTER_S, MAX_FILL_S, Timeline
+from macroviz.audio.files.salvage import FRAMING_BYTES, JITTER_S, LIKELY_HOLE_S, MAX_FILL_S, Timeline
 from macroviz.audio.files.view import has_long_filler
 from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, Gatherer, read_tags
 from macroviz.audio.ring import Block
 from macroviz.errors import AudioError
 
+_DAMAGED = "damaged: what could not be read counts as silence"
 _BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
 _PREROLL_S = 0.5  # Decoders need some packets before their output is right.
 _LENGTH_SLACK_S = 1.0  # Headers of whole files are not further off.
@@ -119,12 +120,11 @@ class AudioFile:
 
     def _note_what_is_missing(self, end_s: float, last_stamp_s: float) -> None:
         """A file whose timestamps reach its declared end is whole, even if they jumped on the way."""
-        if max(end_s, last_stamp_s) < self._declared_s - _LENGTH_SLACK_S:
-            self._note(f"cut short: only {end_s:.0f} of its {self._declared_s:.0f} s could be read")
-        elif self._header.share_present < 1:
-            whole_s = end_s / self._header.share_present
-            self._note(f"cut short: only {end_s:.0f} of its {math.ceil(whole_s - JITTER_S)} s could be read")
-        elif self._header.breaks_off:
+        is_short = max(end_s, last_stamp_s) < self._declared_s - _LENGTH_SLACK_S
+        whole_s = self._declared_s if is_short else end_s / self._header.share_present
+        if whole_s > end_s + _LENGTH_SLACK_S:
+            self._note(f"cut short: only {end_s:.0f} of its {whole_s:.0f} s could be read")
+        elif self._header.breaks_off or self._header.share_present < 1:
             self._note(f"cut short: it breaks off after {end_s:.0f} s")
 
     def _gatherer(self) -> Gatherer:
@@ -159,7 +159,7 @@ class AudioFile:
         gatherer = self._gatherer()
         for hole_s, frame in frames:
             if timeline.is_damaged:
-                self._note("damaged: what could not be read counts as silence")
+                self._note(_DAMAGED)
             if hole_s:
                 yield from gatherer.silence(hole_s)
             yield from gatherer.add(frame)
@@ -168,17 +168,29 @@ class AudioFile:
             self._note("damaged: samples that were not sound were silenced")
 
     @cached_property
-    def _origin_s(self) -> float:
-        """The timestamp of the first sample, which is not always the start that the file declares."""
+    def _opening(self) -> tuple[float, int]:
+        """The timestamp of the first sample, which is not always the start that the file declares, and its byte."""
+        timeline = self._timeline()
         with closing(Demuxer(self.path)) as demuxer:
-            first = next(self._timeline().frames(demuxer.packets()), None)
-        return (first[1].time or 0.0) if first else 0.0
+            first = next(timeline.frames(demuxer.packets()), None)
+        return (first[1].time or 0.0) if first else 0.0, timeline.first_place
+
+    @property
+    def _origin_s(self) -> float:
+        return self._opening[0]
 
     @cached_property
     def _lead_s(self) -> float:
-        """How long a video runs before its sound begins."""
-        lead_s = 0.0 if self._picture_start_s is None else self._origin_s - self._picture_start_s
-        return lead_s if JITTER_S < lead_s <= MAX_FILL_S else 0.0
+        """The silence before the first sample: a video runs before its sound begins, or the beginning was destroyed."""
+        if self._picture_start_s is not None:
+            lead_s = self._origin_s - self._picture_start_s
+            return lead_s if JITTER_S < lead_s <= MAX_FILL_S else 0.0
+        header = self._header
+        is_found_late = header.sound_at and self._opening[1] > header.sound_at + FRAMING_BYTES
+        if is_found_late or (header.starts_at_zero and self._origin_s > JITTER_S):
+            self._note(_DAMAGED)
+            return self._origin_s if 0 < self._origin_s <= LIKELY_HOLE_S else 0.0
+        return 0.0
 
     @cached_property
     def _survey(self) -> Timeline:

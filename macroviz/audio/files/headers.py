@@ -12,6 +12,7 @@ from macroviz.audio.files.view import probes
 
 _HEAD_BYTES = 4096
 _MAX_CHUNKS = 1000
+_MAX_FRAGMENTS = 200_000
 _SLACK_BYTES = 4096  # Less than this, missing or extra, is padding or a writer's miscount.
 _BLANK_END_BYTES = 1 << 15
 TAG_MARKS = (b"ID3", b"TAG", b"APETAGEX")
@@ -35,6 +36,8 @@ class Header:
     is_stale: bool = False  # There is sound past the end that it gives.
     patch: tuple[int, bytes] | None = None  # The position and new value of the size that hides this sound.
     next_file: int | None = None  # Where another file begins that was joined to this one.
+    sound_at: int | None = None  # Where the first packet of an Ogg file should be found.
+    starts_at_zero: bool = False  # A FLAC file that is no excerpt, so its first timestamp should be 0.
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,11 @@ def read_header(file: BinaryIO, start: int = 0) -> Header:
     if head[:4] == b"0&\xb2u" and (at := head.find(_ASF_FILE_PROPERTIES)) > 0:
         return _promising(reader.number_at(at + 40, 8, "little"), reader.size)
     if head.startswith(_OGG_PAGE):
-        return Header(breaks_off=_ogg_breaks_off(reader))
+        return _ogg(reader)
+    if head[:4] == b"fLaC":
+        return _flac(reader)
+    if head[4:8] == b"ftyp":
+        return Header(breaks_off=_fragments_break_off(reader))
     return _framed(reader)
 
 
@@ -154,20 +161,49 @@ def _is_sound_at(reader: _Reader, layout: _Layout, position: int) -> bool:
     return any(probe.strip(b"\0") for probe in probes(reader.file, reader.start + position, step=step))
 
 
-def _ogg_breaks_off(reader: _Reader) -> bool:
-    """A stream that was saved from a station has no last page either, but it also lacks its first ones."""
+def _flac(reader: _Reader) -> Header:
+    position = len(b"fLaC")
+    for _ in range(_MAX_CHUNKS):
+        is_last = reader.number_at(position, 1, "big") & 0x80
+        position += 4 + reader.number_at(position + 1, 3, "big")
+        if is_last:
+            frame = reader.bytes_at(position, 5)  # Two bytes of sync, two of format, and the frame's number.
+            return Header(starts_at_zero=not frame.startswith(b"\xff") or frame.endswith(b"\0"))
+    return Header()
+
+
+def _fragments_break_off(reader: _Reader) -> bool:
+    """An MP4 that is written in fragments has no total length, but its boxes must still fill the file."""
+    position, is_fragmented = 0, False
+    for _ in range(_MAX_FRAGMENTS):
+        box = reader.bytes_at(position, 16)
+        size = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4], "big")
+        if size < 8 or not _CHUNK_NAME.match(box[4:]):
+            break
+        is_fragmented = is_fragmented or box[4:8] == b"moof"
+        position += size
+    return is_fragmented and abs(position - reader.size) > _SLACK_BYTES and not box.startswith(TAG_MARKS)
+
+
+def _ogg(reader: _Reader) -> Header:
+    """A stream that was saved from a station lacks its last page and is not cut short: it lacks its first ones too."""
     serial = reader.bytes_at(14, 4)
-    position = sound_pages = 0
+    position, sound_at = 0, None
     for number in range(_MAX_CHUNKS):
         if reader.bytes_at(position, 5) != _OGG_PAGE:
+            sound_at = sound_at or position
             break
         if reader.bytes_at(position + 14, 4) != serial or reader.number_at(position + 18, 4, "little") != number:
-            return False
-        sound_pages += 0 < reader.number_at(position + 6, 8, "little") < 1 << 63
-        if sound_pages == 2:
+            return Header()
+        if 0 < reader.number_at(position + 6, 8, "little") < 1 << 63:  # The samples so far; none in the headers.
+            sound_at = position
             break
         segments = reader.number_at(position + 26, 1, "little")
         position += 27 + segments + sum(reader.bytes_at(position + 27, segments))
+    return Header(sound_at=sound_at, breaks_off=_lacks_last_page(reader, serial))
+
+
+def _lacks_last_page(reader: _Reader, serial: bytes) -> bool:
     tail = reader.bytes_at(reader.size - 2 * _OGG_MAX_PAGE_BYTES, 2 * _OGG_MAX_PAGE_BYTES)
     last = tail[tail.rfind(_OGG_PAGE) :]
     if len(last) < 27:

@@ -12,6 +12,7 @@ from macroviz.audio.files.salvage import find_bytes
 from macroviz.audio.files.view import FileView
 from macroviz.audio.pcm import audio_stream, open_container
 from macroviz.errors import AudioError
+from macroviz.redaction import redacted
 
 _OGG_START = b"OggS\0\2"  # The first page of each link in a chained Ogg stream.
 _MAX_READ_ERRORS = 100
@@ -23,6 +24,7 @@ class Demuxer:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._name = redacted(str(path))  # An address may have been taken for a path.
         self.gave_up = False  # Whether `packets` ended before the file did.
         self._open(0)
 
@@ -62,13 +64,13 @@ class Demuxer:
         try:
             self._open_container(start)
         except av.FFmpegError as error:
-            raise AudioError(f"{self.path}: is not audio, or is too damaged to open") from error
+            raise AudioError(f"{self._name}: is not audio, or is too damaged to open") from error
         except (FileNotFoundError, ValueError) as error:  # The second for a name that no file can have.
-            raise AudioError(f"{self.path}: no such file") from error
+            raise AudioError(f"{self._name}: no such file") from error
         except OSError as error:
-            raise AudioError(f"{self.path}: cannot be read: {error.strerror}") from error
+            raise AudioError(f"{self._name}: cannot be read: {error.strerror}") from error
         try:
-            self.stream = audio_stream(self.container, str(self.path))
+            self.stream = audio_stream(self.container, self._name)
         except AudioError:
             self.close()
             raise
@@ -79,9 +81,9 @@ class Demuxer:
     def _open_container(self, start: int) -> None:
         status = self.path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise AudioError(f"{self.path}: is {'a folder, ' if self.path.is_dir() else ''}not a file")
+            raise AudioError(f"{self._name}: is {'a folder, ' if self.path.is_dir() else ''}not a file")
         if not status.st_size:
-            raise AudioError(f"{self.path}: is empty")
+            raise AudioError(f"{self._name}: is empty")
         self.size_bytes = status.st_size
         with self.path.open("rb") as file:
             self.header = read_header(file, start)

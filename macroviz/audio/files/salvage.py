@@ -16,9 +16,11 @@ from macroviz.audio.files.headers import TAG_MARKS
 JITTER_S = 0.1  # Timestamps of sound files stray by less.
 MAX_FILL_S = 600.0  # Of silence in all, so that damage cannot make a small file endless.
 _SEARCH_BYTES = 1 << 22
-_FRAMING_BYTES = 1024  # What a container may need for itself around a few packets.
+FRAMING_BYTES = 1024  # What a container may need for itself around a few packets.
 _BITRATE_SWING = 4  # How far the bitrate of a lost stretch may lie below the file's mean.
 _SURE_LOSS_S = 0.25
+_ROUNDING_S = 0.0025  # Matroska and ASF give times in whole milliseconds, and the errors must not add up.
+LIKELY_HOLE_S = 10.0  # After damage, a demuxer may need this long to find its place.
 
 
 class Timeline:
@@ -29,6 +31,7 @@ class Timeline:
         self.due_s: float | None = None  # The timestamp that the next frame should have.
         self.is_damaged = False
         self.is_regular = True  # The timestamps agree with the timeline, so a seek by them is true.
+        self.first_place = 0  # Of the first packet of sound, in bytes.
         self._bare_file = bare_file
         self._origin_s: float | None = None
         self._filled_s = 0.0
@@ -52,7 +55,10 @@ class Timeline:
             self._count_bytes(packet)
             length_s = (packet.duration or 0) * tick_s
             if length_s > 0 and self.position_s + length_s < from_s:
-                self._begin_frame(packet, None if packet.pts is None else packet.pts * tick_s, length_s)
+                stamp_s = None if packet.pts is None else packet.pts * tick_s
+                if stamp_s is not None and self.due_s is not None and abs(stamp_s - self.due_s) < _ROUNDING_S:
+                    self.position_s += stamp_s - self.due_s
+                self._begin_frame(packet, stamp_s, length_s)
                 self.position_s += length_s
                 continue
             try:
@@ -72,6 +78,7 @@ class Timeline:
 
     def _count_bytes(self, packet: av.Packet) -> None:
         if (place := packet.pos) is not None and place != self._last_place:
+            self.first_place = self.first_place or place
             self._last_place = place
             self._passed_over.append(place - self._packet_bytes)
         self._packet_bytes += packet.size
@@ -97,7 +104,7 @@ class Timeline:
     def _hole_s(self, packet: av.Packet, late_s: float) -> float:
         byte_s = (self.position_s - self._filled_s) / max(self._packet_bytes - self._failed_bytes - packet.size, 1)
         passed_over = self._passed_over[-1] - self._passed_over[0] if self._passed_over else 0
-        lost_s = max(passed_over - _FRAMING_BYTES, 0) * byte_s
+        lost_s = max(passed_over - FRAMING_BYTES, 0) * byte_s
         if not self._failed_bytes and lost_s < min(late_s / _BITRATE_SWING, _SURE_LOSS_S):
             return 0.0
         self.is_damaged = True
@@ -105,7 +112,7 @@ class Timeline:
             hole_s = max(late_s, _bytes_between(self._bare_file, self._last_good, packet) * byte_s)
         else:
             lost_s += max(self._failed_s, self._failed_bytes * byte_s)
-            hole_s = max(late_s, 0.0) if late_s <= _BITRATE_SWING * lost_s + 1 else lost_s
+            hole_s = max(late_s, 0.0) if late_s <= _BITRATE_SWING * lost_s + LIKELY_HOLE_S else lost_s
         if self._filled_s + hole_s > MAX_FILL_S:
             return 0.0
         self._filled_s += hole_s
