@@ -46,8 +46,8 @@ def audio_stream(container: InputContainer, name: str) -> av.AudioStream:
 
 def read_tags(*tables: dict[str, str]) -> dict[str, str]:
     """Tags as single lines under lower-case keys. Later tables win."""
-    tags = {key.lower(): value for table in tables for key, value in table.items()}
-    legacy = {key: data for key, value in tags.items() if (data := _legacy_bytes(value))}
+    tags = {key.lower(): _bytes_as_latin_1(value) for table in tables for key, value in table.items()}
+    legacy = {key: text.encode("latin-1") for key, text in tags.items() if _is_mislabelled(text)}
     # Together, as one program wrote them all and a single word is little to guess an encoding from.
     tags |= zip(legacy, as_text(b"\0".join(legacy.values())).split("\0"), strict=False)
     if artist := next(filter(None, map(tags.get, _ARTIST_KEYS)), None):
@@ -55,11 +55,13 @@ def read_tags(*tables: dict[str, str]) -> dict[str, str]:
     return {key: tidy_title(value) for key, value in tags.items()}
 
 
-def _legacy_bytes(value: str) -> bytes | None:
-    """The bytes of a tag whose encoding is unknown: it was not UTF-8, or it was falsely labelled Latin-1."""
-    if _UNDECODED.search(value):
-        return value.encode(errors="surrogateescape")
-    return value.encode("latin-1") if _NOT_WESTERN.search(value) and max(value) <= "\xff" else None
+def _bytes_as_latin_1(value: str) -> str:
+    """A tag that is not UTF-8, as FFmpeg gives the ID3 tags that claim to be Latin-1."""
+    return value.encode(errors="surrogateescape").decode("latin-1") if _UNDECODED.search(value) else value
+
+
+def _is_mislabelled(text: str) -> bool:
+    return bool(_NOT_WESTERN.search(text)) and max(text) <= "\xff"
 
 
 def song_title(tags: dict[str, str]) -> str:

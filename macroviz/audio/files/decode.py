@@ -131,10 +131,10 @@ class AudioFile:
         return Gatherer(self.sample_rate, self.channels, block_s=self._block_frames / self.sample_rate)
 
     def _timeline(self) -> Timeline:
-        return Timeline(self.path if self._format.bare else None)
+        return Timeline(self.path, self._format)
 
     def _can_read_in_bulk(self) -> bool:
-        if not self._format.exact or self._header.patch or self._header.next_file:
+        if not self._format.exact or self._header.patches or self._header.next_file:
             return False
         with suppress(OSError):
             return not (self._format.unframed and has_long_filler(self.path))

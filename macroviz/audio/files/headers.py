@@ -5,7 +5,7 @@ FFmpeg does not tell. It stops where a stale header says, and shortens the durat
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO, Literal
 
 from macroviz.audio.files.view import probes
@@ -34,7 +34,7 @@ class Header:
     mpeg_frames: int = 0  # As an MP3's first frame counts them.
     breaks_off: bool = False  # The end is missing, and nothing says how long it was.
     is_stale: bool = False  # There is sound past the end that it gives.
-    patch: tuple[int, bytes] | None = None  # The position and new value of the size that hides this sound.
+    patches: dict[int, bytes] = field(default_factory=dict)  # By position, new values for the sizes that hide sound.
     next_file: int | None = None  # Where another file begins that was joined to this one.
     sound_at: int | None = None  # Where the first packet of an Ogg file should be found.
     starts_at_zero: bool = False  # A FLAC file that is no excerpt, so its first timestamp should be 0.
@@ -108,10 +108,13 @@ class _Reader:
         return int.from_bytes(self.bytes_at(position, count), order)
 
 
-def _promising(promised_bytes: int, present_bytes: int) -> Header:
+def _is_unknown(size: int) -> bool:
     """A writer that cannot go back, as into a pipe, puts about the largest size that fits, signed or not."""
-    is_unknown = promised_bytes >> 16 in (0x7FFF, 0x8000, 0xFFFF, 0x7F00) or promised_bytes >= 1 << 56
-    if is_unknown or not 0 < present_bytes < promised_bytes - _SLACK_BYTES:
+    return size >> 16 in (0x7F00, 0x7FFF, 0x8000, 0xFFFF, 0x10000) or size >= 1 << 56
+
+
+def _promising(promised_bytes: int, present_bytes: int) -> Header:
+    if _is_unknown(promised_bytes) or not 0 < present_bytes < promised_bytes - _SLACK_BYTES:
         return Header()
     return Header(share_present=present_bytes / promised_bytes)
 
@@ -132,16 +135,19 @@ def _chunked(reader: _Reader, magic: bytes) -> Header:
         size_at, size_bytes = _RF64_SOUND_SIZE_AT, 8
         end = begin + reader.number_at(size_at, size_bytes, "little")
 
-    if end > reader.size - _SLACK_BYTES:
-        return _promising(end - begin, reader.size - begin)
-    if reader.bytes_at(end, 4) == magic:
-        return Header(next_file=end)
-    if not _is_sound_at(reader, layout, end):
-        return Header()
     # Past 4 GB a 32-bit size wraps around. FFmpeg takes the largest size for "to the end".
     true_size = reader.size - (position if layout.size_includes_head else begin)
-    patch = min(true_size, 256**size_bytes - 1).to_bytes(size_bytes, layout.order)
-    return Header(is_stale=end - begin > _SLACK_BYTES, patch=(size_at, patch))
+    patches = {size_at: min(true_size, 256**size_bytes - 1).to_bytes(size_bytes, layout.order)}
+    if magic == b"FORM":  # FFmpeg refuses an AIFF whose outer size was never filled in.
+        patches[4] = min(reader.size - 8, 2**31 - 1).to_bytes(4, layout.order)
+
+    if end > reader.size - _SLACK_BYTES:
+        return Header(patches=patches) if _is_unknown(end - begin) else _promising(end - begin, reader.size - begin)
+    if reader.bytes_at(end, 4) == magic:
+        return Header(next_file=end)
+    if _is_sound_at(reader, layout, end):
+        return Header(is_stale=end - begin > _SLACK_BYTES, patches=patches)
+    return Header()
 
 
 def _chunk_end(reader: _Reader, layout: _Layout, position: int) -> int:

@@ -87,7 +87,7 @@ class Demuxer:
         self.size_bytes = status.st_size
         with self.path.open("rb") as file:
             self.header = read_header(file, start)
-        self._view = FileView(self.path, start, self.header.patch)
+        self._view = FileView(self.path, start, self.header.patches)
         try:
             self.container = open_container(
                 self._view, options={"protocol_whitelist": "none"}, buffer_size=_BUFFER_BYTES

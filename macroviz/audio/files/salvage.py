@@ -11,6 +11,7 @@ from pathlib import Path
 
 import av
 
+from macroviz.audio.files.formats import Format
 from macroviz.audio.files.headers import TAG_MARKS
 
 JITTER_S = 0.1  # Timestamps of sound files stray by less.
@@ -24,15 +25,16 @@ LIKELY_HOLE_S = 10.0  # After damage, a demuxer may need this long to find its p
 
 
 class Timeline:
-    """Follows the packets of one reading of a file. `bare_file` is its path if its frames carry no timestamps."""
+    """Follows the packets of one reading of a file."""
 
-    def __init__(self, bare_file: Path | None) -> None:
+    def __init__(self, path: Path, form: Format) -> None:
         self.position_s = 0.0  # Where the frame that was given last begins; after the last, where that ends.
         self.due_s: float | None = None  # The timestamp that the next frame should have.
         self.is_damaged = False
         self.is_regular = True  # The timestamps agree with the timeline, so a seek by them is true.
         self.first_place = 0  # Of the first packet of sound, in bytes.
-        self._bare_file = bare_file
+        self._path = path
+        self._format = form
         self._origin_s: float | None = None
         self._filled_s = 0.0
         self._last_good: av.Packet | None = None
@@ -105,11 +107,12 @@ class Timeline:
         byte_s = (self.position_s - self._filled_s) / max(self._packet_bytes - self._failed_bytes - packet.size, 1)
         passed_over = self._passed_over[-1] - self._passed_over[0] if self._passed_over else 0
         lost_s = max(passed_over - FRAMING_BYTES, 0) * byte_s
-        if not self._failed_bytes and lost_s < min(late_s / _BITRATE_SWING, _SURE_LOSS_S):
+        least_s = 0.0 if self._format.unframed else min(late_s / _BITRATE_SWING, _SURE_LOSS_S)
+        if not self._failed_bytes and lost_s <= least_s:
             return 0.0
         self.is_damaged = True
-        if self._bare_file and self._last_good:
-            hole_s = max(late_s, _bytes_between(self._bare_file, self._last_good, packet) * byte_s)
+        if self._format.bare and self._last_good:
+            hole_s = max(late_s, _bytes_between(self._path, self._last_good, packet) * byte_s)
         else:
             lost_s += max(self._failed_s, self._failed_bytes * byte_s)
             hole_s = max(late_s, 0.0) if late_s <= _BITRATE_SWING * lost_s + LIKELY_HOLE_S else lost_s

@@ -30,18 +30,18 @@ def probes(file: BinaryIO, start: int, *, step: int) -> list[bytes]:
 
 
 class FileView:
-    """The file from `start` on, with `patch` (a position in the view, and bytes) laid over it. Nothing is written.
+    """The file from `start` on, with `patches` (bytes by position in the view) laid over it. Nothing is written.
 
     While `skips_filler`, a run of filler is cut short at MAX_FILLER_BYTES.
     """
 
-    def __init__(self, path: Path, start: int, patch: tuple[int, bytes] | None) -> None:
+    def __init__(self, path: Path, start: int, patches: dict[int, bytes]) -> None:
         self.name = f"audio{path.suffix if path.suffix.isascii() else ''}"  # FFmpeg's hint where the bytes are unclear.
         self.skips_filler = True
         self._file = path.open("rb", buffering=0)
         self._file.seek(start)
         self._start = start
-        self._patch = patch
+        self._patches = patches
         self._filler_bytes = 0
 
     def read(self, size: int) -> bytes:
@@ -51,9 +51,10 @@ class FileView:
             self._filler_bytes = self._filler_bytes + len(data) if is_filler(data) else 0
             while self._filler_bytes > MAX_FILLER_BYTES and is_filler(data):
                 data = self._file.read(size)
-        if self._patch and -len(self._patch[1]) < (at := self._patch[0] - position) < len(data):
-            new = self._patch[1][max(-at, 0) : len(data) - at]
-            data = data[: max(at, 0)] + new + data[max(at, 0) + len(new) :]
+        for patch_position, patch in self._patches.items():
+            if -len(patch) < (at := patch_position - position) < len(data):
+                overlap = patch[max(-at, 0) : len(data) - at]
+                data = data[: max(at, 0)] + overlap + data[max(at, 0) + len(overlap) :]
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
