@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from macroviz.audio.files.entries import Locator, folded, list_text, read_list
+from macroviz.audio.files.entries import MAX_ENTRIES, Locator, folded, list_text, read_list, too_long
 from macroviz.audio.files.formats import AUDIO_SUFFIXES
 from macroviz.audio.text import tidy_title
 from macroviz.errors import AudioError
@@ -15,6 +15,7 @@ from macroviz.errors import AudioError
 SUFFIX = ".cue"
 
 _FRAMES_PER_S = 75
+_SUFFIXES = tuple(sorted(AUDIO_SUFFIXES))
 _FIRST_INDEX = re.compile(r"0*1\s+(\d{1,6}):(\d\d?)(?:[:.](\d\d?))?")
 _FILE_TYPE = re.compile(r"\s(WAVE?|MP3|AIFF|FLAC|BINARY|MOTOROLA|AAC|M4A|MP4|OGG)$", re.IGNORECASE)
 
@@ -47,8 +48,10 @@ def read_cue(path: Path) -> CueSheet:
     names = dict.fromkeys(value for command, value in commands if command == "FILE")
     if not names:
         raise AudioError(f"{path}: the CUE sheet names no file")
+    if len(names) > MAX_ENTRIES:
+        raise too_long(path)
     locator = Locator(path.parent)
-    files = {name: _find_file(name, locator, path.stem if len(names) == 1 else None) for name in names}
+    files = {name: _find_file(name, locator, path.stem if len(names) == 1 else "") for name in names}
 
     album: dict[str, str] = {}
     fields = album  # Those of the album, until the first track begins.
@@ -98,15 +101,15 @@ def _commands(text: str) -> Iterator[tuple[str, str]]:
             yield command, value
 
 
-def _find_file(written: str, locator: Locator, sheet_stem: str | None) -> Path:
+def _find_file(written: str, locator: Locator, sheet_stem: str) -> Path:
     """Rips are moved, compressed and renamed, while their sheets go on naming `C:\\Rips\\CDImage.wav`."""
     named = locator.locate(written)
     if isinstance(named, Path) and os.path.isfile(named):  # noqa: PTH113 (Path raises on a name that is too long)
         return named
     base = PureWindowsPath(written)
     names = locator.names_in(locator.folder)
-    stems = [base.stem, sheet_stem] if sheet_stem else [base.stem]
-    for candidate in base.name, *(stem + suffix for stem in stems for suffix in ("", *sorted(AUDIO_SUFFIXES))):
-        if Path(candidate).suffix.lower() in AUDIO_SUFFIXES and folded(candidate) in names:
-            return locator.folder / names[folded(candidate)]
+    for stem in filter(None, map(folded, (base.stem, sheet_stem))):
+        for candidate in stem + base.suffix.lower(), stem, *(stem + suffix for suffix in _SUFFIXES):
+            if candidate in names and candidate.endswith(_SUFFIXES):
+                return locator.folder / names[candidate]
     return named if isinstance(named, Path) else locator.folder / base.name

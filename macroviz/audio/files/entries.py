@@ -10,6 +10,7 @@ from macroviz.audio.text import as_text
 from macroviz.errors import AudioError
 
 MAX_BYTES = 16 << 20
+MAX_ENTRIES = 100_000
 _NEIGHBOURS = ("cp1250", "cp1257", "iso8859_2", "iso8859_4")  # A few accents are too few to tell them from 1252.
 
 
@@ -30,6 +31,10 @@ def list_text(data: bytes, name: str) -> str:
     if "\0" in text:
         raise AudioError(f"{name}: is not a playlist")
     return text.replace("\r", "\n").replace("\ufeff", "\n")  # Lists that were joined have a byte order mark inside.
+
+
+def too_long(name: Path | str) -> AudioError:
+    return AudioError(f"{name}: the playlist has more than the limit of {MAX_ENTRIES:,} entries")
 
 
 def as_item(given: Path | str) -> Path | str:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from macroviz.audio.files import cue
-from macroviz.audio.files.entries import MAX_BYTES, Locator, as_item, list_text, read_list
+from macroviz.audio.files.entries import MAX_BYTES, MAX_ENTRIES, Locator, as_item, list_text, read_list, too_long
 from macroviz.audio.files.folders import Tell, find_audio
 from macroviz.audio.files.playlist_formats import is_xml, is_xml_playlist, line_tracks, xml_tracks
 from macroviz.audio.text import as_text
 from macroviz.errors import AudioError
 
 SUFFIXES = (".m3u", ".m3u8", ".pls", ".xspf", ".asx", ".wax", ".wpl", cue.SUFFIX)
-MAX_ENTRIES = 100_000
 MAX_DEPTH = 5
+_MAX_COMMENTS = 4 * MAX_ENTRIES  # Each may have to be looked for on disk.
 
 Item = Path | str  # A file, or an address.
 
@@ -55,16 +55,14 @@ def _tracks(data: bytes, name: str, exists: Callable[[str], bool]) -> list[list[
     text = list_text(data, name)
     if is_xml(text) and not is_xml_playlist(text):
         raise AudioError(f"{name}: is not a playlist")
+    if text.count("\n#") > _MAX_COMMENTS:
+        raise too_long(name)
     tracks = xml_tracks(text) if is_xml(text) else line_tracks(text, exists)
     if not tracks:
         raise AudioError(f"{name}: the playlist is empty")
     if sum(map(len, tracks)) > MAX_ENTRIES:
-        raise _too_long(name)
+        raise too_long(name)
     return tracks
-
-
-def _too_long(name: Item) -> AudioError:
-    return AudioError(f"{name}: the playlist has more than the limit of {MAX_ENTRIES:,} entries")
 
 
 class _Expansion:
@@ -79,7 +77,7 @@ class _Expansion:
         """`within` holds the playlists that led here, outermost first."""
         self._entries += bool(within)
         if self._entries > MAX_ENTRIES:
-            raise _too_long(within[0])
+            raise too_long(within[0])
         # Not Path's own tests, which raise on a name that is too long.
         if isinstance(item, Path) and os.path.isdir(item):  # noqa: PTH112
             for path in self._read(item, self._folder):
