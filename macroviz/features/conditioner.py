@@ -88,13 +88,13 @@ class Mixer:
     def _decide(self) -> None:
         probes = np.concatenate(self._probes)
         probes = probes[1:] - probes[:-1]  # Differences have no DC, which would pass for agreement.
+        is_first = not self._covariance.any()  # The first cell with sound in it.
         self._covariance = _POLARITY_MEMORY * self._covariance + probes.T @ probes
         powers = self._covariance.diagonal()
         strongest = powers.argmax()
         correlations = self._covariance[strongest] / (np.sqrt(powers * powers[strongest]) + np.finfo(float).tiny)
         is_turned = self._gains * self._gains[strongest] < 0
         as_mixed = np.where(is_turned, -correlations, correlations)
-        is_first = self._opening is not None
         turn = as_mixed < np.where(is_first | is_turned | self._was_clear[strongest], 0, -_CLEAR)
         self._was_clear[turn] = self._was_clear[:, turn] = False
         is_clear = np.abs(correlations) > _CLEAR

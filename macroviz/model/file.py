@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from macroviz.arguments import check_model_path
 from macroviz.errors import ModelError
 from macroviz.features.extractor import unknown_features
 from macroviz.files import replacing
@@ -52,6 +53,7 @@ def save_model(model: Model, path: Path) -> None:
 
 def load_model(path: Path | str | None = None) -> Model:
     """The model in a file from `macroviz train`, or the shipped one."""
+    check_model_path(path)
     return _shipped() if path is None else _load(Path(path))
 
 
