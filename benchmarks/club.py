@@ -15,7 +15,8 @@ import numpy as np
 from scipy import signal
 
 import macroviz
-from macroviz.audio.files.decode import AudioFile, find_audio
+from macroviz.audio.files.decode import AudioFile
+from macroviz.audio.files.folders import find_audio
 from macroviz.features.grid import RATE
 from macroviz.training.data.corpus import read_mono
 

@@ -55,6 +55,24 @@ def test_a_wrong_source_gets_our_error(source):
         analyze(source, sample_rate=48_000)
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("sample_rate", ["48000", [48_000], True, np.nan, np.ones(2)]),
+        ("tempo_range", [120, "ab", (120,), (1, 2, 3), ("90", "180"), (None, 180)]),
+        ("model", [5, b"a.npz", {}]),
+        ("features", ["no", np.ones(2)]),
+        ("jobs", ["2", 1.5]),
+        ("start_s", ["0", None, np.inf]),
+    ],
+)
+def test_a_wrong_option_gets_our_error_with_its_name(music, name, values):
+    for value in values:
+        with pytest.raises(MacrovizError, match=name):
+            options = {"sample_rate": 48_000, name: value}
+            Analyzer(**options) if name == "start_s" else analyze(music, **options)
+
+
 def test_a_model_path_of_the_wrong_type_gets_our_error():
     with pytest.raises(MacrovizError, match="model"):
         load_model(5)

@@ -5,7 +5,7 @@ import soxr
 
 from macroviz.errors import AudioError
 from macroviz.features.grid import RATE, WINDOW_S
-from macroviz.features.samples import Depth, as_floats, as_frames, is_wide_integer  # noqa: F401
+from macroviz.features.samples import Depth, as_floats, is_wide_integer
 from macroviz.limits import check_format
 
 _CELL_S = 0.5

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from macroviz.arguments import check_engine_options
 from macroviz.errors import AudioError
-from macroviz.features.conditioner import Conditioner, as_frames
+from macroviz.features.conditioner import Conditioner
 from macroviz.features.extractor import Extractor, all_features
+from macroviz.features.samples import as_frames
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.threads import one_blas_thread
@@ -36,6 +38,7 @@ class Analyzer:
         features: bool = False,
         vectors: bool = False,
     ) -> None:
+        check_engine_options(sample_rate, start_s, tempo_range, first_track, features=features, vectors=vectors)
         self.model = model if isinstance(model, Model) else load_model(model)
         self._conditioner = Conditioner(sample_rate)
         self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.

@@ -11,8 +11,8 @@ from typing import Self
 import av
 
 from macroviz.audio.files.bulk import read_while_clean
-from macroviz.audio.files.folders import find_audio  # noqa: F401
-from macroviz.audio.files.formats import AUDIO_SUFFIXES  # noqa: F401
+from macroviz.audio.files.folders import find_audio  # noqa: F401 (still imported from here)
+from macroviz.audio.files.formats import AUDIO_SUFFIXES  # noqa: F401 (likewise)
 from macroviz.audio.files.packets import Demuxer
 from macroviz.audio.files.salvage import FRAMING_BYTES, JITTER_S, LIKELY_HOLE_S, MAX_FILL_S, Timeline
 from macroviz.audio.files.view import has_long_filler
