@@ -69,7 +69,7 @@ def stop_when_input_ends() -> None:
     """For a command that the window runs: closing its pipe stops it as Ctrl-C would, on every system."""
 
     def wait() -> None:
-        while os.read(sys.stdin.fileno(), 4096):
+        while os.read(pipe, 4096):
             pass
         if sys.platform == "win32":
             signal.raise_signal(signal.SIGTERM)
@@ -77,10 +77,14 @@ def stop_when_input_ends() -> None:
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     if stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+        # On Windows a pending read blocks all other use of its handle, and workers and libraries look at standard
+        # input as they start. So the pipe moves to a number that no child inherits.
+        pipe = os.dup(sys.stdin.fileno())
+        _discard(sys.stdin)
         threading.Thread(target=wait, daemon=True).start()
 
 
 def _discard(stream: TextIO) -> None:
-    """Python would otherwise try the stream again at exit, and complain at length."""
-    with suppress(OSError), open(os.devnull, "wb") as nothing:  # noqa: PTH123
+    """Points it at the null device. Python would try a broken stream again at exit, and complain at length."""
+    with suppress(OSError), open(os.devnull, "r+b") as nothing:  # noqa: PTH123
         os.dup2(nothing.fileno(), stream.fileno())

@@ -1,7 +1,6 @@
 """Showing the progress of long work, and stopping it."""
 
 import json
-import signal
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from macroviz.cli.console import complain, stop_when_input_ends
+from macroviz.cli.console import complain, print_error, print_lines, stop_when_input_ends
 from macroviz.text import one_line
 from macroviz.training.workers import Workers
 
@@ -19,7 +18,6 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 @contextmanager
 def open_workers(jobs: int | None, *, lines: bool = False) -> Iterator[Workers]:
     """With a bar on a terminal, and else a line for each stage. `lines` is for a program that runs this one."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.filterwarnings("ignore", ".* tasks ", module="joblib")  # Its advice on work that was stopped early.
     if lines:
         stop_when_input_ends()
@@ -29,12 +27,12 @@ def open_workers(jobs: int | None, *, lines: bool = False) -> Iterator[Workers]:
         def progress(stage: str, done: float) -> None:
             nonlocal shown
             if lines:
-                print(json.dumps({"stage": stage, "done": round(done, 4)}), flush=True)
+                print_lines([json.dumps({"stage": stage, "done": round(done, 4)})])
             elif not bar.disable:
                 bar.set_description_str(stage, refresh=False)
                 bar.update(min(done, 1) - bar.n)
             elif stage != shown:
-                print(stage, file=sys.stderr)
+                print_error(stage)
             shown = stage
 
         def skip(message: str) -> None:

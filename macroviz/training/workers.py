@@ -1,50 +1,53 @@
 """What long work shares: the cores, the feature cache and the progress report."""
 
-import hashlib
+import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
-from pathlib import Path
+from functools import cache
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import joblib
-import platformdirs
 from threadpoolctl import threadpool_limits
 
 from macroviz.errors import AudioError, TrainingError
+from macroviz.log import explain
 from macroviz.training.data.corpus import Track
+from macroviz.training.feature_cache import FeatureCache
 
 T = TypeVar("T")
-CACHE_BYTES = 4 << 30
-_MEASURING_CODE = (
-    "features/*.py audio/decode.py audio/pcm.py training/augment.py training/corpus.py training/effects.py "
-    "training/examples.py training/excerpts.py training/synthetic.py training/windows.py tracking/gate.py"
-)
 
 
 @cache
-def code_digest() -> str:
-    """Changes with any code that decides the features of a track."""
-    package = Path(__file__).parents[1]
-    paths = sorted(path for pattern in _MEASURING_CODE.split() for path in package.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+def _parent_pipe() -> tuple[Any, Any]:
+    """Its reading and writing ends. Only this process has the second, so the pipe closes however the process ends."""
+    return multiprocessing.Pipe(duplex=False)
 
 
-def _start_worker() -> None:
+def _start_worker(from_parent: Connection) -> None:
+    def leave_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            from_parent.recv_bytes()
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process answers Ctrl-C, and stops the workers.
     threadpool_limits(1)
+    threading.Thread(target=leave_with_parent, daemon=True).start()
 
 
-def _measure(function: Callable[..., T], code: str, *arguments: Any) -> T:
-    return function(*arguments)
-
-
-def _or_complaint(function: Callable[..., T], *arguments: Any) -> T | str:
+def _or_complaint(function: Callable[..., T], track: Track, *arguments: Any) -> T | str:
+    """A file that cannot be read is only skipped. Any other error ends the work, and names the file."""
     try:
-        return function(*arguments)
+        return function(track, *arguments)
     except AudioError as error:
         return str(error)
+    except Exception as error:
+        raise TrainingError(explain(error, track.path)) from error
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Workers:
     jobs: int | None = None
     progress: Callable[[str, float], None] = lambda stage, done: None
     skip: Callable[[str], None] = lambda message: None
-    cache_folder: Path = field(default_factory=lambda: platformdirs.user_cache_path("macroviz", appauthor=False))
+    cache: FeatureCache = field(default_factory=FeatureCache)
     _stage: tuple[str, float, float] = ("", 0.0, 0.0)
 
     def begin(self, stage: str, until: float) -> None:
@@ -70,12 +73,17 @@ class Workers:
         self, function: Callable[..., T], calls: Sequence[tuple], *, threads: bool = False, counted: bool = True
     ) -> Iterator[T]:
         """`function(*call)` for each call, on all cores, in order. If `counted`, that is the whole of the stage."""
-        backend = {"backend": "threading"} if threads else {"initializer": _start_worker}
+        processes = {"initializer": _start_worker, "initargs": _parent_pipe()[:1]}
+        backend = {"backend": "threading"} if threads else processes
         pool = joblib.Parallel(self.jobs or -1, return_as="generator", **backend)
-        for done, result in enumerate(pool(joblib.delayed(function)(*call) for call in calls), 1):
-            if counted:
-                self.advance(done / len(calls))
-            yield result
+        try:
+            for done, result in enumerate(pool(joblib.delayed(function)(*call) for call in calls), 1):
+                if counted:
+                    self.advance(done / len(calls))
+                yield result
+        except BrokenExecutor as error:
+            explain(error)  # The log gets what joblib knows of the cause.
+            raise TrainingError("a worker was killed, perhaps for want of memory; try fewer --jobs") from error
 
     def per_track(self, function: Callable[..., T], calls: Sequence[tuple]) -> Iterator[tuple[Track, T]]:
         """Like `run`, for calls whose first argument is a track. Those that cannot be read are left out."""
@@ -86,10 +94,5 @@ class Workers:
                 yield call[0], result
 
     def cached(self, function: Callable[..., T]) -> Callable[..., T]:
-        """`function`, with each result saved as it is made, and kept until its arguments or the feature code change."""
-        try:
-            memory = joblib.Memory(self.cache_folder, verbose=0)
-            memory.reduce_size(CACHE_BYTES)
-        except OSError as error:
-            raise TrainingError(f"{self.cache_folder}: cannot hold the feature cache: {error.strerror}") from error
-        return partial(memory.cache(_measure), function, code_digest())
+        """`function` behind the feature cache."""
+        return self.cache.cached(function)
