@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sounds import ffmpeg, pitch_hz, save, sweep, sweep_time_s, tone
 from stations import Server, ranged
-from tuning import downloaded, refusal
+from tuning import downloaded, refusal, tuned
+from virtual_card import wait_for
 
 from macroviz.audio.radio import hls
 from macroviz.audio.radio.hls_playlist import media_playlist, renditions
@@ -90,9 +91,11 @@ def test_it_plays_on_through_splices_gaps_and_unused_tags(server, lines, heard):
     assert len(feed.notices) == heard.count(0)
 
 
-def test_many_missing_segments_in_a_row_are_a_loss(server):
+def test_many_missing_segments_in_a_row_are_a_loss_and_not_a_silence(server):
     server.routes["/list"] = listing("440.ts", *["gone.ts"] * 9, "440.ts")
-    assert "404" in refusal(f"{server.url}/list")
+    with tuned(f"{server.url}/list") as feed:
+        assert "404" in str(wait_for(lambda: feed.error))
+    assert feed.ring.written < 1.1 * feed.sample_rate
 
 
 def test_aes_128_is_decrypted_with_each_key_and_iv(server):

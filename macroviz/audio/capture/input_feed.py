@@ -10,10 +10,11 @@ from macroviz.audio.capture.blocks import BLOCK_S
 from macroviz.audio.capture.devices import ANSWER_S, Recorder
 from macroviz.audio.capture.inputs import Input
 from macroviz.audio.feed import LEAD_S, Feed
-from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, check_format, is_sound, mended
+from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, is_sound, mended
 from macroviz.audio.ring import Ring
 from macroviz.audio.sources import Device, SystemAudio
 from macroviz.errors import AudioError
+from macroviz.limits import check_format
 
 ZEROS_S = 4.0
 _RING_S = 3.0

@@ -66,7 +66,7 @@ class Speaker:
         self._trouble = ""
         self._alive_at = 0.0
         self._volume: Volume | None = None
-        self._switched_on = self._anchor
+        self._switched_on = self._anchor  # The frame that was heard, and when.
         self._has_thread = False
         self.set_volume(volume)
 

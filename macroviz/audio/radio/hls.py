@@ -92,18 +92,20 @@ class Hls:
                 return
 
     def _fetch_in_turn(self) -> Iterator[_Fetched]:
-        failures = 0
+        """Segments that fail are passed on only once the stream goes on, so an outage is a loss and not a silence."""
+        failed: list[_Fetched] = []
         for number, segment in self._segments():
-            fetched = _Fetched(segment)
             try:
-                if not segment.is_gap:
-                    fetched, failures = self._fetch_segment(segment, number), 0
+                fetched = _Fetched(segment) if segment.is_gap else self._fetch_segment(segment, number)
             except WebError:
-                failures += 1
+                failed.append(_Fetched(segment))
                 none_could_be_had = number + 1 == self._playlist.next_number and not self._decoder.has_begun
-                if failures > MAX_FAILURES or none_could_be_had:
+                if len(failed) > MAX_FAILURES or none_could_be_had:
                     raise
-            yield fetched
+            else:
+                yield from [*failed, fetched]
+                failed.clear()
+        yield from failed
 
     def _segments(self) -> Iterator[tuple[int, Segment]]:
         """Each with its sequence number, waiting for new ones while the stream is live."""
