@@ -15,7 +15,7 @@ from macroviz.cli.console import complain, print_error, replace_missing_streams,
 from macroviz.errors import MacrovizError
 from macroviz.log import explain, had_unexpected_error, report_uncaught_errors
 
-COMMANDS = ("window", "analyze", "monitor", "stations", "library", "devices", "train", "evaluate", "shortcut")
+COMMANDS = ("window", "analyze", "monitor", "stations", "report", "library", "devices", "train", "evaluate", "shortcut")
 
 
 class Commands(click.Group):

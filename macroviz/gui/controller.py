@@ -246,7 +246,7 @@ class Controller(QObject):
     def _start_live(self, place: _Place) -> None:
         from macroviz.session.live import LiveSession
 
-        source, sink = place.source, self.outputs.new_journal_sink()
+        source, sink = place.source, self.outputs.new_journal_sink(place.source)
         # Some devices and stations allow one connection only.
         if self.sounding and self._is_listening and _is_same(source, self._sounding_place.source):
             self.sounding.toggle()

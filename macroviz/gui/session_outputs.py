@@ -1,15 +1,18 @@
 """The window's two sinks, OSC and the journal, which follow whichever session is sounding."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from macroviz.audio.sources import Radio, Source
 from macroviz.files import data_folder
 from macroviz.session.base import Session
 from macroviz.session.journals import FolderJournalSink
 from macroviz.session.sinks import OscSink
+from macroviz.session.station_journals import StationJournalSink
 
 if TYPE_CHECKING:
     from macroviz.outputs.osc import OscSender
+    from macroviz.session.live import LiveSession
 
 
 class SessionOutputs:
@@ -26,9 +29,12 @@ class SessionOutputs:
         sink = self._journal_sink
         return sink.path if sink and sink.is_open else None
 
-    def new_journal_sink(self) -> FolderJournalSink | None:
+    def new_journal_sink(self, source: Source) -> FolderJournalSink | None:
         """For a live session that is about to be made, so that it misses nothing."""
-        return FolderJournalSink(data_folder("journals")) if self._journalling else None
+        if not self._journalling:
+            return None
+        folder = data_folder("journals")
+        return StationJournalSink(folder, source) if isinstance(source, Radio) else FolderJournalSink(folder)
 
     def follow(self, session: Session, journal_sink: FolderJournalSink | None) -> None:
         """The session before it is closing, and closes its own sinks."""
@@ -39,11 +45,12 @@ class SessionOutputs:
         self._journalling = enabled
         if not (self._session and self._session.is_live):
             return
+        session = cast("LiveSession", self._session)
         if self._journal_sink:
-            self._session.remove_sink(self._journal_sink)
-        self._journal_sink = self.new_journal_sink()
+            session.remove_sink(self._journal_sink)
+        self._journal_sink = self.new_journal_sink(session.source)
         if self._journal_sink:
-            self._session.add_sink(self._journal_sink)
+            session.add_sink(self._journal_sink)
 
     def set_osc(self, sender: "OscSender | None") -> None:
         """Takes `sender` over, and closes the one before it."""

@@ -32,6 +32,8 @@ class Settings:
     model: str = ""  # The shipped one when empty.
     tempo_range: list[int] = field(default_factory=list)
     osc_target: str = "127.0.0.1:9000"  # Only offered: sending is off at every start.
+    alert_after_s: int = 30  # Of dead air or an outage on a followed station.
+    keep_days: int = 0  # For the journals of followed stations. 0 keeps them all.
 
     def __post_init__(self) -> None:
         self._last_saved = asdict(self)

@@ -1,0 +1,131 @@
+"""Sums over a play log: shares of the time, the most played songs, and the mix hour by hour."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+import numpy as np
+
+from macroviz.model.legend import title
+from macroviz.outputs.reports.logs import Log
+from macroviz.outputs.reports.plays import Play
+
+_HOUR_S = 3600
+# What is not a song of a known genre, as people read it, in the order of a chart's stack.
+KIND_NAMES = {"song": "Music", "speech": "Talk", "noise": "Noise", "silence": "Silence", "lost": "Lost"}
+
+Mix = dict[str, float]  # Seconds under each `label`.
+
+
+@dataclass(frozen=True)
+class Song:
+    """`latest` is its last play."""
+
+    latest: Play
+    plays: int
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    mix: Mix
+
+
+def label(play: Play) -> str:
+    """A song's genre, or the name of its kind."""
+    return title(play.genre) if play.genre else KIND_NAMES[play.kind]
+
+
+def mix(plays: Iterable[Play]) -> Mix:
+    seconds: Mix = defaultdict(float)
+    for play in plays:
+        seconds[label(play)] += play.duration_s
+    return seconds
+
+
+def stacking_order(mixes: Iterable[Mix]) -> list[str]:
+    """The genres, with the most time first, and then the rest."""
+    total: Counter[str] = Counter()
+    for seconds in mixes:
+        total.update(seconds)
+    others = KIND_NAMES.values()
+    return [name for name, _ in total.most_common() if name not in others] + [name for name in others if name in total]
+
+
+def talk_share(seconds: Mix) -> float | None:
+    """Of the time for which the station was received, or None if it never was."""
+    heard_s = sum(seconds.values()) - seconds.get(KIND_NAMES["lost"], 0.0)
+    return seconds.get(KIND_NAMES["speech"], 0.0) / heard_s if heard_s > 1e-6 else None
+
+
+def mean_weights(plays: Sequence[Play]) -> tuple[float, ...]:
+    """Where the music lies on the triangle, or () without any."""
+    placed = [play for play in plays if play.weights]
+    if not placed:
+        return ()
+    return tuple(np.average([p.weights for p in placed], axis=0, weights=[p.duration_s for p in placed]).tolist())
+
+
+def most_played(plays: Iterable[Play]) -> list[Song]:
+    """Songs with a title, by their plays and then by their time on the air."""
+    by_song: dict[str, list[Play]] = defaultdict(list)
+    for play in plays:
+        if play.title:
+            by_song[play.identity].append(play)
+    songs = [
+        Song(rows[-1], sum(not row.resumes for row in rows), sum(row.duration_s for row in rows))
+        for rows in by_song.values()
+    ]
+    return sorted((song for song in songs if song.plays), key=lambda song: (-song.plays, -song.duration_s))
+
+
+def local_time(unix_time: float, zone: tzinfo | None) -> datetime:
+    """With the offset that held at that moment in `zone`, or in this computer's."""
+    return datetime.fromtimestamp(unix_time, UTC).astimezone(zone)
+
+
+def hours(log: Log, zone: tzinfo | None = None) -> list[tuple[datetime, Mix]]:
+    """Each hour of the clock in which something was logged. One that a clock change repeats is there twice."""
+    found: list[tuple[datetime, Mix]] = []
+    hour_end_s = -np.inf
+    for play in log.plays if log.started_at is not None else ():
+        start_s = play.start_s
+        while start_s < play.end_s:
+            if start_s >= hour_end_s - 1e-4:
+                moment = local_time((log.started_at or 0.0) + start_s + 1e-3, zone)
+                hour_end_s = start_s + 1e-3 + _HOUR_S - (moment.minute * 60 + moment.second + moment.microsecond / 1e6)
+                found.append((moment.replace(minute=0, second=0, microsecond=0), defaultdict(float)))
+            end_s = min(play.end_s, hour_end_s)
+            found[-1][1][label(play)] += end_s - start_s
+            start_s = end_s
+    return found
+
+
+def hour_by_hour(hourly: list[tuple[datetime, Mix]]) -> list[Bar]:
+    """The hours in order if they lie within a day's length, and otherwise summed by the time of day."""
+    if not hourly:
+        return []
+    first, last = hourly[0][0], hourly[-1][0]
+    if last.timestamp() - first.timestamp() > 24 * _HOUR_S:
+        by_name = _summed((f"{hour:%H}", seconds) for hour, seconds in hourly)
+        return [Bar(name, by_name.get(name, {})) for name in (f"{hour:02}" for hour in range(24))]
+    bars = []
+    for (hour, seconds), (before, _) in zip(hourly, [hourly[0], *hourly], strict=False):
+        unlogged = round((hour.timestamp() - before.timestamp()) / _HOUR_S) - 1
+        bars += [Bar(f"{(hour.hour - back) % 24:02}", {}) for back in range(unlogged, 0, -1)]
+        bars.append(Bar(f"{hour:%H}", seconds))
+    return bars
+
+
+def day_by_day(hourly: list[tuple[datetime, Mix]]) -> list[Bar]:
+    return [Bar(*day) for day in _summed((f"{hour:%Y-%m-%d}", seconds) for hour, seconds in hourly).items()]
+
+
+def _summed(named: Iterable[tuple[str, Mix]]) -> dict[str, Mix]:
+    sums: dict[str, Mix] = defaultdict(lambda: defaultdict(float))
+    for name, seconds in named:
+        for key, value in seconds.items():
+            sums[name][key] += value
+    return sums
