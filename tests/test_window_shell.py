@@ -1,5 +1,7 @@
 """The window around its views: switching, messages, markers, and what must not end live listening."""
 
+import gc
+
 import pytest
 from driving import run_for, until, user  # noqa: F401
 from made_up import made_up
@@ -143,3 +145,9 @@ def test_what_a_folder_leaves_out_is_named(user, tmp_path):
     user.controller.open_named([tmp_path])
     until(lambda: user.session)
     user.sees_notice("bought.m4p")
+
+
+def test_a_closed_window_leaves_nothing_that_cannot_be_collected(user):
+    until(gc.get_freeze_count)
+    user.quit()
+    assert gc.get_freeze_count() == 0

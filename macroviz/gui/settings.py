@@ -122,7 +122,7 @@ def _write(values: dict[str, Any]) -> None:
 
 def _usable(saved: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]:
     """The settings that are of the right kind. One wrong item does not cost its whole list."""
-    usable = {}
+    usable: dict[str, Any] = {}
     for name, default in asdict(Settings()).items():
         value = saved.get(name, default)
         if type(default) is int:

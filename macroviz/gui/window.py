@@ -1,5 +1,6 @@
 """The main window: a top row with the view switcher, a stack of views, and a status line."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -180,3 +181,4 @@ class Window(QMainWindow):
             view.shut_down()
         self._remember_geometry()
         self.controller.close()
+        gc.unfreeze()  # What a view froze could not be collected at exit, which soxr reports as a leak.
