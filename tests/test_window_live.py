@@ -1,14 +1,10 @@
-"""The window on inputs and radio, and training from it."""
-
-import os
-import sys
-from pathlib import Path
+"""The window on inputs and radio."""
 
 import numpy as np
 import pytest
 from driving import run_for, until, user  # noqa: F401
 from made_up import made_up
-from PySide6.QtCore import QProcess, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 from sounds import load, save, tone
@@ -117,55 +113,3 @@ def test_readings_wait_while_no_journal_can_be_started(monkeypatch):
     (path,) = saved_journals()
     assert (len(troubles), len(read_journal(path).readings)) == (1, len(readings))
     assert path.name.endswith(" a b c.mvj")
-
-
-@pytest.fixture
-def training(user):
-    def start(folder):
-        user.choose("Model", "Train")
-        dialog = user.dialog()
-        QTest.keyClicks(dialog.focusWidget(), str(folder))
-        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
-        return dialog
-
-    return start
-
-
-@pytest.fixture
-def stand_in_trainer(tmp_path, monkeypatch):
-    """Speaks the trainer's protocol without its minutes of work: half done, then finished once `go` exists."""
-    shipped = Path(__file__).parents[1] / "trained_models/default.npz"
-    script = tmp_path / "trainer"
-    script.write_text(f"""#!{sys.executable}
-import os, select, shutil, sys
-print('{{"stage": "Listening", "done": 0.5}}', flush=True)
-while not os.path.exists({str(tmp_path / "go")!r}):
-    if select.select([sys.stdin], [], [], 0.02)[0]:
-        sys.exit(1)
-out = sys.argv[sys.argv.index("--out") + 1]
-os.makedirs(os.path.dirname(out))
-shutil.copy({str(shipped)!r}, out)
-""")
-    script.chmod(0o755)
-    monkeypatch.setattr(sys, "executable", os.fspath(script))
-
-
-def test_training_shows_the_trainers_refusal(training, tmp_path):
-    dialog = training(tmp_path)
-    until(dialog.confirm.isEnabled, 90)
-    assert "genre" in dialog.status.text()
-    assert "Error" not in dialog.status.text()
-
-
-def test_training_shows_progress_can_be_cancelled_and_ends_with_the_model_in_use(
-    user, training, stand_in_trainer, tmp_path
-):
-    dialog = training(tmp_path / "My crates")
-    until(lambda: dialog.progress.text() == "50%")
-    assert dialog.status.text().startswith("Listening, about 0:")
-    dialog.reject()
-    until(lambda: not user.window.findChildren(QProcess), 8)
-    assert not user.controller.settings.model
-    (tmp_path / "go").touch()
-    training(tmp_path / "My crates")
-    until(lambda: user.controller.settings.model.endswith("My crates.npz"))

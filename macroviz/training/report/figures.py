@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from macroviz.model.legend import Legend, title
+from macroviz.training.report.results import Scorecard
 
 _PALETTE = (
     "#4c9be8",
@@ -24,7 +24,9 @@ _CORNERS = {
     3: [(320, 40), (580, 490), (60, 490)],
     4: [(95, 40), (545, 40), (545, 490), (95, 490)],
 }
-_MOST_DOTS = 2400
+_LETTER_WIDTH = 8.5  # A generous mean, in the picture's units.
+_LINE_HEIGHT = 16
+_NAME_OFFSETS = sorted((*range(-9, -100, -6), *range(19, 100, 6)), key=lambda offset: abs(offset - 4))
 
 
 def _colour(index: int) -> str:
@@ -43,25 +45,42 @@ def key(names: Sequence[str]) -> str:
     return " ".join(f'<span><b style="color:{_colour(i)}">●</b> {escape(name)}</span>' for i, name in enumerate(names))
 
 
-def triangle(legend: Legend, weights: np.ndarray, labels: np.ndarray) -> str:
-    """Excerpts coloured by their true genre. Two axes make a line, with a row for each genre, and four a square."""
-    corners = np.array(_CORNERS[len(legend.axes)], float)
-    rng = np.random.default_rng(0)
-    shown = rng.permutation(len(labels))[:_MOST_DOTS]
-    dots, marks = weights[shown] @ corners, np.array(legend.landmarks) @ corners
+def triangle(axes: Sequence[str], card: Scorecard, landmarks: np.ndarray) -> str:
+    """Excerpts coloured by their true name, and each name at its landmark (names, axes).
+
+    Two axes make a line, with a row for each name, and four a square.
+    """
+    corners, labels = np.array(_CORNERS[len(axes)], float), np.array(card.dot_labels)
+    dots, marks = np.array(card.dot_weights) @ corners, landmarks @ corners
     if len(corners) == 2:
-        rows = np.linspace(-180, 180, len(legend.genres))
-        dots[:, 1] += rows[labels[shown]] + rng.uniform(-20, 20, len(shown))
+        rows = np.linspace(-180, 180, len(marks))
+        dots[:, 1] += rows[labels] + np.random.default_rng(0).uniform(-60, 60, len(labels)) / len(marks)
         marks[:, 1] += rows
     parts = [f'<polygon points="{_points(corners)}" fill="none" stroke="#555"/>']
     parts += [
         f'<circle cx="{x:.0f}" cy="{y:.0f}" r="2.2" fill="{_colour(label)}" opacity=".55"/>'
-        for (x, y), label in zip(dots, labels[shown], strict=True)
+        for (x, y), label in zip(dots, labels, strict=True)
     ]
-    parts += [_text(x, y, title(genre), 'class="mark"') for (x, y), genre in zip(marks, legend.genres, strict=True)]
-    for (x, y), axis in zip(corners, legend.axes, strict=True):
-        parts.append(_text(x, y + (24 if y > 250 else -12), title(axis), 'font-weight="bold"'))
-    return f'<svg viewBox="-40 0 720 530" role="img" aria-label="Held-out excerpts">{"".join(parts)}</svg>'
+    places = [(x, y + (24 if y > 250 else -12)) for x, y in corners]
+    taken = [(x, y, _LETTER_WIDTH * len(axis)) for (x, y), axis in zip(places, axes, strict=True)]
+    names = []
+    for index, ((x, y), name) in enumerate(zip(marks, card.titles, strict=True)):
+        if (line := _free_line(x, y, _LETTER_WIDTH * len(name), taken)) is not None:
+            taken.append((x, line, _LETTER_WIDTH * len(name)))
+            parts.append(f'<path d="M{x:.0f} {y:.0f}V{line:.0f}" stroke="{_colour(index)}"/>')
+            parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="5" fill="{_colour(index)}" stroke="#fff"/>')
+            names.append(_text(x, line, name, 'class="mark"'))
+    names += [_text(x, y, axis, 'font-weight="bold"') for (x, y), axis in zip(places, axes, strict=True)]
+    return f'<svg viewBox="-40 0 720 530" role="img" aria-label="Held-out excerpts">{"".join(parts + names)}</svg>'
+
+
+def _free_line(x: float, y: float, width: float, taken: Sequence[tuple[float, float, float]]) -> float | None:
+    """The baseline nearest a mark at which its name covers no other, each given as (centre, baseline, width)."""
+    for offset in _NAME_OFFSETS:
+        clear = (abs(x - at) > (width + wide) / 2 or abs(y + offset - line) > _LINE_HEIGHT for at, line, wide in taken)
+        if all(clear) and _LINE_HEIGHT < y + offset < 530:
+            return y + offset
+    return None
 
 
 def curves(series: Sequence[np.ndarray]) -> str:

@@ -16,7 +16,7 @@ from macroviz.gui.listen.menus import dialogs
 from macroviz.gui.listen.menus.inputs import InputMenu
 from macroviz.gui.listen.menus.journals import JournalMenu
 from macroviz.gui.listen.menus.markers import MarkerDialog
-from macroviz.gui.models.training import TrainingDialog
+from macroviz.gui.models.menu import ModelMenu
 from macroviz.gui.theme import menu_text
 from macroviz.gui.window import Mode, Window
 from macroviz.session.base import Session
@@ -176,6 +176,4 @@ class Commands(QObject):
         self._add(menu, "Genres and axes", partial(explanations.show_model, window, controller), "F1")
         self._add(menu, "Tempo range…", partial(dialogs.choose_tempo_range, window, controller))
         menu.addSeparator()
-        self._add(menu, "Open a model…", partial(dialogs.open_model, window, controller))
-        self._add(menu, "Use the shipped model", partial(controller.use_model, None))
-        self._add(menu, "Train from a folder…", lambda: TrainingDialog(window, controller).show())
+        ModelMenu(menu, window, self._add(menu, "Open a model…", partial(dialogs.open_model, window, controller)))
