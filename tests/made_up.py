@@ -1,5 +1,7 @@
 """Invented readings whose sections are known, for testing what stores and draws them."""
 
+from itertools import count
+
 import numpy as np
 
 from macroviz.model.legend import STATES, Legend
@@ -17,8 +19,9 @@ AWKWARD_TITLES = ("=1+1", "<b>x</b>", 'She said "go", then;\r\nTRACK 99 AUDIO\tl
 
 
 def made_up(parts, *, legend=LEGEND, events=(), seed=0, noticed_after_s=2.0):
-    """`parts` are (label, seconds), where a label is a genre, a state or "gap"."""
+    """`parts` are (label, seconds), where a label is a genre, a state or "gap". Each part with a genre is a track."""
     random = np.random.default_rng(seed)
+    numbers = count(1)
     tables, events, start_s, before = [], list(events), 0.0, "gap"
     for (label, seconds), (following, _) in zip(parts, [*parts[1:], ("gap", 0)], strict=True):
         first_s = start_s + (3.0 if before == "gap" else noticed_after_s + 0.1)
@@ -26,6 +29,8 @@ def made_up(parts, *, legend=LEGEND, events=(), seed=0, noticed_after_s=2.0):
         if label != "gap":
             tables.append(_records(label, np.arange(round(first_s * 10), round(last_s * 10) + 1) / 10, legend, random))
             tables[-1]["since"] = start_s
+            if label in legend.genres:
+                tables[-1]["track"] = next(numbers)
             if before != "gap":
                 events.append(Event("transition", round(first_s, 1), began=start_s, before=before, after=label))
         start_s, before = start_s + seconds, label

@@ -14,9 +14,10 @@ from macroviz.errors import OutputError
 from macroviz.outputs import jsonl
 from macroviz.outputs.exports import FORMATS, export
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.summary import save_tracks, summarize_track, time_shares, tracks_table
+from macroviz.outputs.summary import save_tracks, summarize_file, time_shares, tracks_table
 from macroviz.outputs.text import csv_cell
 from macroviz.tracking.events import Event
+from macroviz.tracking.hindsight import hindsight
 from macroviz.tracking.readings import Readings
 
 PARTS = [("classical", 20), ("speech", 12.4), ("electronic", 60), ("metal_punk", 500)]
@@ -130,7 +131,7 @@ def test_time_shares_leave_out_gaps():
 
 def test_the_track_table_names_the_longest_genre(tmp_path):
     tables = made_up([("speech", 50), ("classical", 10), ("metal_punk", 40)]), made_up([("silence", 10)])
-    tracks = [summarize_track(name, t, t.sections()) for name, t in zip(("=1+1.mp3", "\x1bé"), tables, strict=True)]
+    tracks = [summarize_file(name, LEGEND, hindsight(t)) for name, t in zip(("=1+1.mp3", "\x1bé"), tables, strict=True)]
     save_tracks(tracks, tmp_path / "tracks.csv")
     music, silence = read_csv(tmp_path / "tracks.csv")
     assert [music[key] for key in ("track", "genre", "genre_share", "bpm")] == [
@@ -139,6 +140,6 @@ def test_the_track_table_names_the_longest_genre(tmp_path):
         "0.40",
         "128.0",
     ]
-    assert float(music["rough"]) == pytest.approx(np.nanmean(tables[0]["rough"]), abs=0.001)
+    assert float(music["rough"]) == pytest.approx((10 * 0.1 + 40 * 0.8) / 50, abs=0.03)
     assert (silence["genre"], silence["rough"], silence["bpm"]) == ("silence", "", "")
     assert "\x1b" not in tracks_table(tracks)

@@ -1,7 +1,6 @@
 """A recording as a CSV, JSON, CUE or Audacity label file."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -13,8 +12,9 @@ from macroviz.outputs.recording import Recording
 from macroviz.outputs.rows import csv_rows, json_rows
 from macroviz.outputs.text import csv_cell
 from macroviz.text import one_line
+from macroviz.tracking.hindsight import Section, Track, hindsight
 from macroviz.tracking.readings import Readings
-from macroviz.tracking.sections import Section
+from macroviz.tracking.titles import Titles
 
 # A station names a track within seconds of its start, before or after.
 TITLE_LAG_S = 10.0
@@ -37,10 +37,11 @@ def _json(recording: Recording) -> Iterator[bytes]:
     readings = recording.readings
     document = jsonl.header(readings.legend, source=recording.source, started_at=recording.started_at)
     del document["type"]
-    document["sections"] = [
-        {key: None if value in ("", ()) else value for key, value in asdict(section).items()}
-        for section in readings.sections()
-    ]
+    settled = hindsight(readings)
+    for name, parts in ("sections", settled.sections), ("tracks", settled.tracks):
+        document[name] = [
+            {key: None if value in ("", ()) else value for key, value in asdict(part).items()} for part in parts
+        ]
     document["events"] = [event.to_json() for event in readings.events]
     # The readings are streamed into the last list, since a night of them as Python objects would fill the memory.
     yield json.dumps({**document, "readings": []}).removesuffix("]}").encode()
@@ -57,8 +58,8 @@ def _cue(recording: Recording) -> Iterator[bytes]:
 
     file_type = _CUE_FILE_TYPES.get(Path(recording.source).suffix.lower(), "WAVE")
     lines = [f"TITLE {quoted(recording.source)}", f"FILE {quoted(recording.source)} {file_type}"]
-    for number, (section, name) in enumerate(_named_sections(recording.readings), 1):
-        seconds, frames = divmod(round(section.start * _CUE_FRAMES_PER_S), _CUE_FRAMES_PER_S)
+    for number, (part, name) in enumerate(_named_contents(recording.readings), 1):
+        seconds, frames = divmod(round(part.start * _CUE_FRAMES_PER_S), _CUE_FRAMES_PER_S)
         lines.append(f"  TRACK {number:02} AUDIO")
         lines.append(f"    TITLE {quoted(name)}")
         lines.append(f"    INDEX 01 {seconds // 60:02}:{seconds % 60:02}:{frames:02}")
@@ -66,20 +67,24 @@ def _cue(recording: Recording) -> Iterator[bytes]:
 
 
 def _labels(recording: Recording) -> Iterator[bytes]:
-    labels = [(section.start, section.end, name) for section, name in _named_sections(recording.readings)]
+    labels = [(part.start, part.end, name) for part, name in _named_contents(recording.readings)]
     labels += [(e.time, e.time, e.text or "Marker") for e in recording.readings.events if e.type == "marker"]
     return (f"{start:.6f}\t{end:.6f}\t{one_line(name)}\n".encode() for start, end, name in sorted(labels))
 
 
-def _named_sections(readings: Readings) -> Iterator[tuple[Section, str]]:
-    """Each section with a name such as "Electronic, 128 BPM: Artist - Title"."""
-    titles = [event for event in readings.events if event.type == "title"]
-    times = [event.time for event in titles]
-    for section in readings.sections():
-        name = title(section.label) + (f", {section.bpm:.0f} BPM" if section.bpm else "")
-        known = bisect_right(times, min(section.start + TITLE_LAG_S, section.end))
-        playing = titles[known - 1].text if known else None
-        yield section, f"{name}: {playing}" if playing else name
+def _named_contents(readings: Readings) -> Iterator[tuple[Track | Section, str]]:
+    """Each track, and what lies between them, with a name such as "House, 128 BPM, A minor: Artist - Title"."""
+    settled, titles = hindsight(readings), Titles(readings.events)
+    songs = {track.title for track in settled.tracks}
+    for part in settled.contents():
+        if isinstance(part, Track):
+            facts = [title(part.style or part.label), part.bpm and f"{part.bpm:.0f} BPM", part.key]
+            name, playing = ", ".join(fact for fact in facts if fact), part.title
+        else:
+            # A song's title often stays up through the talk after it.
+            name, playing = title(part.state), titles.during(part.start, part.end)
+            playing = "" if playing in songs else playing
+        yield part, f"{name}: {playing}" if playing else name
 
 
 FORMATS: dict[str, Callable[[Recording], Iterator[bytes]]] = {

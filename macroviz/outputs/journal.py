@@ -47,7 +47,7 @@ class JournalWriter:
         self._waiting: deque[Readings] = deque()
         self._extras: deque[bytes] = deque()
         self._digests = DigestWriter()
-        header = jsonl.header(legend, source=source, started_at=started_at) | legend.to_json()
+        header = jsonl.header(legend, source=source, started_at=started_at)
         header["columns"] = record_type(len(legend.axes)).descr
         self._unwritten = bytearray(chunks.first_line(chunks.FORMAT) + chunks.pack_json(chunks.HEADER, header))
         self._write_out()

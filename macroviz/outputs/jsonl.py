@@ -21,10 +21,7 @@ def header(legend: Legend, *, source: str, started_at: float | None = None) -> d
         "type": "header",
         "format": FORMAT,
         "version": __version__,
-        "model": legend.model_hash,
-        "axes": legend.axes,
-        "genres": legend.genres,
-        "landmarks": legend.landmarks,
+        **legend.to_json(),
         "source": source,
         "started_at": began and began.isoformat(timespec="milliseconds"),
     }

@@ -1,4 +1,4 @@
-"""Short accounts of whole recordings: time per genre, a table of sections, and one row per track."""
+"""Short accounts of whole recordings: time per genre, a table of contents, and one row per file."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,15 +9,16 @@ import numpy as np
 
 from macroviz.files import replacing
 from macroviz.model.axis_names import axis_titles
-from macroviz.model.legend import title
+from macroviz.model.legend import Legend, title
 from macroviz.outputs.text import clock, csv_cell
 from macroviz.text import one_line
-from macroviz.tracking.readings import Readings
-from macroviz.tracking.sections import Section
+from macroviz.tracking.columns import beside_axes
+from macroviz.tracking.hindsight import Hindsight, Section, Track
+from macroviz.tracking.sections import commonest_tempo, mean_weights
 
 
 @dataclass(frozen=True)
-class Track:
+class FileSummary:
     """`genre` is the one that lasts longest, or the state if there is no music. `share` is its part of the time."""
 
     name: str
@@ -26,72 +27,93 @@ class Track:
     share: float
     weights: dict[str, float]
     bpm: float | None
+    style: str
+    key: str
+    energy: float | None
+    tracks: int
     axis_titles: dict[str, str]
 
 
 def time_shares(sections: Sequence[Section]) -> dict[str, float]:
     """The share of the time under each genre or state, largest first."""
-    seconds: dict[str, float] = defaultdict(float)
-    for section in sections:
-        seconds[section.label] += section.end - section.start
+    seconds = _seconds(sections, "label")
     total = sum(seconds.values())
-    return {label: seconds[label] / total for label in sorted(seconds, key=lambda label: -seconds[label])}
+    return {label: length / total for label, length in seconds.items()}
 
 
-def summarize_track(name: str, readings: Readings, sections: Sequence[Section]) -> Track:
-    shares = time_shares(sections)
-    genre = next((label for label in shares if label in readings.legend.genres), next(iter(shares), ""))
-    weights, tempi = readings.records["weights"], readings["bpm"]
-    weights, tempi = weights[np.isfinite(weights[:, 0])], tempi[np.isfinite(tempi)]
-    mean = weights.mean(axis=0, dtype=float).tolist() if len(weights) else []
-    return Track(
+def _seconds(stretches: Sequence[Section | Track], field: str) -> dict[str, float]:
+    """How long each value of a field lasts, longest first, without the empty one."""
+    seconds: dict[str, float] = defaultdict(float)
+    for stretch in stretches:
+        seconds[getattr(stretch, field)] += stretch.end - stretch.start
+    return {value: seconds[value] for value in sorted(seconds, key=lambda value: -seconds[value]) if value}
+
+
+def summarize_file(name: str, legend: Legend, settled: Hindsight) -> FileSummary:
+    """A file of one track has that track's values. In a longer one, each track counts by its length."""
+    tracks, shares = settled.tracks, time_shares(settled.sections)
+    genre = next(iter(_seconds(tracks, "genre") or shares), "")
+    rated = np.array([(track.energy, track.end - track.start) for track in tracks if track.energy is not None])
+    return FileSummary(
         name=name,
-        duration_s=sections[-1].end if sections else 0.0,
+        duration_s=settled.sections[-1].end if settled.sections else 0.0,
         genre=genre,
         share=shares.get(genre, 0.0),
-        weights=dict(zip(readings.legend.axes, mean, strict=False)),
-        # A tempo that was really shown: the mean of the middle two could lie between half and double.
-        bpm=float(np.quantile(tempi, 0.5, method="nearest")) if any(section.bpm for section in sections) else None,
-        axis_titles=dict(zip(readings.legend.axes, axis_titles(readings.legend), strict=True)),
+        weights=dict(zip(legend.axes, mean_weights(tracks), strict=False)),
+        bpm=commonest_tempo(tracks),
+        style=next(iter(_seconds([track for track in tracks if track.genre == genre], "style")), ""),
+        key=next(iter(_seconds(tracks, "key")), ""),
+        energy=float(np.average(rated[:, 0], weights=rated[:, 1])) if len(rated) else None,
+        tracks=len(tracks),
+        axis_titles=dict(zip(legend.axes, axis_titles(legend), strict=True)),
     )
 
 
-def sections_table(sections: Sequence[Section], axes: Sequence[str]) -> str:
-    rows = [["Start", "End", "Section", *map(title, axes), "BPM"]]
-    for section in sections:
-        weights = [f"{weight:.0%}" for weight in section.weights] or [""] * len(axes)
-        rows.append([clock(section.start), clock(section.end), title(section.label), *weights, _tempo(section.bpm)])
-    return aligned(rows, words=(2,))
+def contents_table(settled: Hindsight, legend: Legend) -> str:
+    """A row for each track, and for what lies between them."""
+    axes = len(legend.axes)
+    titled = "Title" if any(track.title for track in settled.tracks) else ""
+    rows = [["#", "Start", "End", "Section", *axis_titles(legend), "BPM", "Key", "Energy", titled]]
+    for part in settled.contents():
+        weights = [f"{weight:.0%}" for weight in part.weights] or [""] * axes
+        cells = [clock(part.start), clock(part.end), title(part.style or part.label), *weights, _tenths(part.bpm)]
+        if isinstance(part, Track):
+            rows.append([str(part.number), *cells, part.key, _tenths(part.energy), part.title])
+        else:
+            rows.append(["", *cells, "", "", ""])
+    return aligned(rows, words=(3, axes + 5, axes + 7))
 
 
-def tracks_table(tracks: Sequence[Track]) -> str:
-    axes = _axes(tracks)
-    titles = {axis: words for track in tracks for axis, words in track.axis_titles.items()}
-    rows = [["Genre", *(titles[axis] for axis in axes), "BPM", "Length", "Track"]]
-    for track in tracks:
-        weights = [f"{track.weights[axis]:.0%}" if axis in track.weights else "" for axis in axes]
-        rows.append([title(track.genre), *weights, _tempo(track.bpm), clock(track.duration_s), track.name])
-    return aligned(rows, words=(0, len(axes) + 3))
+def tracks_table(files: Sequence[FileSummary]) -> str:
+    axes = _axes(files)
+    rows = [["Genre", *axes.values(), "BPM", "Key", "Energy", "Length", "Track"]]
+    for file in files:
+        weights = [f"{file.weights[axis]:.0%}" if axis in file.weights else "" for axis in axes]
+        music = [_tenths(file.bpm), file.key, _tenths(file.energy)]
+        rows.append([title(file.style or file.genre), *weights, *music, clock(file.duration_s), file.name])
+    return aligned(rows, words=(0, len(axes) + 2, len(axes) + 5))
 
 
-def save_tracks(tracks: Sequence[Track], path: Path) -> None:
+def save_tracks(files: Sequence[FileSummary], path: Path) -> None:
     """As CSV, with the byte-order mark by which spreadsheets know that the names are UTF-8."""
-    axes = _axes(tracks)
-    rows = [["track", "duration_s", "genre", "genre_share", *axes, "bpm"]]
-    for track in tracks:
-        weights = [f"{track.weights[axis]:.3f}" if axis in track.weights else "" for axis in axes]
-        rows.append([track.name, f"{track.duration_s}", track.genre, f"{track.share:.2f}", *weights, _tempo(track.bpm)])
-    with replacing(path) as file:
-        file.write("".join(",".join(map(csv_cell, row)) + "\n" for row in rows).encode("utf-8-sig"))
+    axes = list(_axes(files))
+    later = [beside_axes(name, axes) for name in ("style", "key", "energy", "tracks")]
+    rows = [["track", "duration_s", "genre", "genre_share", *axes, "bpm", *later]]
+    for file in files:
+        weights = [f"{file.weights[axis]:.3f}" if axis in file.weights else "" for axis in axes]
+        music = [_tenths(file.bpm), file.style, file.key, _tenths(file.energy), str(file.tracks)]
+        rows.append([file.name, f"{file.duration_s}", file.genre, f"{file.share:.2f}", *weights, *music])
+    with replacing(path) as output:
+        output.write("".join(",".join(map(csv_cell, row)) + "\n" for row in rows).encode("utf-8-sig"))
 
 
-def _axes(tracks: Sequence[Track]) -> list[str]:
-    """Journals among the tracks may come from models with other axes."""
-    return list(dict.fromkeys(axis for track in tracks for axis in track.weights))
+def _axes(files: Sequence[FileSummary]) -> dict[str, str]:
+    """Each axis and its title. Journals among the files may come from models with other axes."""
+    return {axis: file.axis_titles[axis] for file in files for axis in file.weights}
 
 
-def _tempo(bpm: float | None) -> str:
-    return f"{bpm:.1f}" if bpm else ""
+def _tenths(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}"
 
 
 def aligned(rows: list[list[str]], *, words: tuple[int, ...]) -> str:

@@ -15,12 +15,13 @@ from macroviz.model.scorer import Model
 from macroviz.outputs.exports import export
 from macroviz.outputs.journal import is_journal, read_journal
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.summary import Track, sections_table, summarize_track
+from macroviz.outputs.summary import FileSummary, contents_table, summarize_file
 from macroviz.session import markers
 from macroviz.session.batch_plan import Task
 from macroviz.session.pool import in_workers
 from macroviz.session.store import store_path
 from macroviz.tracking.analyzer import Analyzer
+from macroviz.tracking.hindsight import hindsight
 
 _FORMATS_WITH_MARKERS = frozenset({"json", "labels", "png"})
 _load_model = cache(load_model)
@@ -55,7 +56,7 @@ class Recipe:
 class Result:
     messages: list[str]
     failed: bool
-    track: Track | None = None
+    track: FileSummary | None = None
     sections: str = ""
 
 
@@ -83,9 +84,9 @@ def _process(task: Task, recipe: Recipe, threads: int) -> Result:
         except MacrovizError as error:
             messages.append(str(error))
             failed = True
-    sections = readings.sections()
-    track = summarize_track(str(task.path), readings, sections)
-    return Result(messages, failed, track, sections_table(sections, readings.legend.axes))
+    settled = hindsight(readings)
+    summary = summarize_file(str(task.path), readings.legend, settled)
+    return Result(messages, failed, summary, contents_table(settled, readings.legend))
 
 
 def _read(path: Path, recipe: Recipe, threads: int) -> Recording:

@@ -1,16 +1,16 @@
 """Everything heard so far, and the look-ups that the views need. None of them slows down as the night goes on."""
 
 from bisect import bisect_right, insort
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
 
-from macroviz.features.grid import HOP_S, WINDOW_S
+from macroviz.features.grid import HOP_S
 from macroviz.model.legend import MUSIC, Legend
 from macroviz.tracking.events import Event
+from macroviz.tracking.hindsight import Hindsight, Section, hindsight
 from macroviz.tracking.readings import Readings, record_type
-from macroviz.tracking.sections import Section, find_sections
 
 SMOOTHING_S = 2.0
 STALE_S = 1.0  # A reading older than this no longer describes the present.
@@ -22,14 +22,15 @@ _by_time = attrgetter("time")
 
 
 class History:
-    """Only grows, so `readings()` is safe to hand to another thread. The last section's colour and tempo may lag."""
+    """Only grows, so `readings()` is safe to hand to another thread."""
 
     def __init__(self, legend: Legend) -> None:
         self.legend = legend
         self.events: list[Event] = []
         self.edits = 0  # How often events were changed, and not merely added.
         self.titles: list[Event] = []
-        self.sections: list[Section] = []
+        self._settled = Hindsight()
+        self._settled_rows = 0
         self._records = np.empty(_FIRST_CAPACITY, record_type(len(legend.axes)))
         self._times = np.empty(_FIRST_CAPACITY)  # Again, side by side: searching a strided column would copy it.
         self.records, self.times = self._records[:0], self._times[:0]
@@ -44,6 +45,21 @@ class History:
     def end_s(self) -> float:
         return float(self.times[-1]) if len(self.times) else 0.0
 
+    @property
+    def settled(self) -> Hindsight:
+        """Sections and tracks, worked out when they are asked for and at most once for each second of sound."""
+        if self._settled_rows < len(self.times):
+            if self._only_lengthens(self.records[max(self._settled_rows - 1, 0) :]):
+                self._settled = self._settled.lengthened(round(self.end_s, 1))
+            else:
+                self._settled = hindsight(Readings(self.legend, self.records, tuple(self.titles)), self._settled)
+            self._settled_rows = len(self.times)
+        return self._settled
+
+    @property
+    def sections(self) -> list[Section]:
+        return self.settled.sections
+
     def readings(self) -> Readings:
         return Readings(self.legend, self.records, tuple(self.events))
 
@@ -51,6 +67,8 @@ class History:
         insort(self.events, event, key=_by_time)
         if event.type == "title":
             insort(self.titles, event, key=_by_time)
+            if event.time < self.end_s - STALE_S:  # As from a CUE sheet: it names what is already settled.
+                self._settled, self._settled_rows = Hindsight(), 0
 
     def replace_events(self, events: list[Event]) -> None:
         """They are in order of time, and have the same titles as before."""
@@ -68,7 +86,6 @@ class History:
             self._records[:old], self._times[:old] = self.records, self.times
         self._records[old:new], self._times[old:new] = readings.records, readings["time"]
         self.records, self.times = self._records[:new], self._times[:new]
-        self._update_sections(old)
 
     def count_until(self, time_s: float) -> int:
         return int(self.times.searchsorted(time_s + _EPSILON_S))
@@ -83,8 +100,7 @@ class History:
         return (self.titles[known - 1].text or "") if known else ""
 
     def section_at(self, time_s: float) -> Section | None:
-        known = bisect_right(self.sections, time_s, key=attrgetter("start"))
-        return self.sections[known - 1] if known and time_s <= self.sections[known - 1].end else None
+        return self.settled.section_at(time_s)
 
     def between(self, after_s: float, until_s: float) -> Readings:
         first, stop = (bisect_right(self.events, time + _EPSILON_S, key=_by_time) for time in (after_s, until_s))
@@ -122,31 +138,10 @@ class History:
         mean = np.einsum("bsa->ba", weights) / np.where(mostly, count, np.nan)[:, None]
         return Bins(first * width_s, width_s, mean, np.where(mostly, MUSIC, states.max(axis=1)))
 
-    def _update_sections(self, old: int) -> None:
-        if old and self.sections and self._goes_on(self.records[old - 1 :]):
-            self.sections[-1] = replace(self.sections[-1], end=round(self.end_s, 1))
-            return
-        # Start again from a section that has a whole window of its own.
-        start_s = -WINDOW_S
-        while self.sections:
-            again = self.sections.pop()
-            if again.end - again.start >= WINDOW_S and self.sections:
-                start_s = again.start
-                break
-        first = self.count_until(start_s + WINDOW_S - HOP_S / 2)
-        self.sections += find_sections(self.records[first:], self.legend)
-
-    def _goes_on(self, records: np.ndarray) -> bool:
-        """Whether the readings after the first of these only lengthen the last section."""
-        last = self.sections[-1]
-        genre = self.legend.genres.index(last.genre) if last.genre else -1
-        return bool(
-            abs(last.end - records["time"][0]) < HOP_S / 2
-            and records["time"][-1] - records["time"][0] < (len(records) - 0.5) * HOP_S
-            and (records["since"] == records["since"][0]).all()
-            and records["state"][-1] == records["state"][0]
-            and ((records["genre"] == genre) | (records["genre"] < 0)).all()
-        )
+    def _only_lengthens(self, records: np.ndarray) -> bool:
+        """Whether the readings after the first of these, which is settled, give hindsight nothing new to weigh."""
+        first, last = records[0], records[-1]
+        return self._settled_rows > 0 and int(first["time"]) == int(last["time"]) and first["since"] == last["since"]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 from macroviz.features.grid import HOP_S
 from macroviz.model.legend import STATES, Legend
 from macroviz.tracking.key_names import KEYS
+from macroviz.tracking.recurrent import EVIDENCE_SIZE
 
 NO_NAME = -1
 _GENRES = attrgetter("genres")
@@ -66,6 +67,7 @@ COLUMNS = (
     Column("runner_up_confidence", "<f4", digits=3, exported=False),
     Column("heading", "i1", names=_GENRES, exported=False),  # The genre for which a transition is building.
     Column("blend", "<f2", digits=2, exported=False),  # The probability that another track is coming in.
+    Column("evidence", "<f2", width=EVIDENCE_SIZE, exported=False),  # From which hindsight finds changes of track.
     Column("bands", "<f2", digits=3, width=3, osc="bands", exported=False),  # Low, middle and high, from 0 to 1.
 )
 BY_NAME = {column.name: column for column in COLUMNS}

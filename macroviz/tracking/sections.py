@@ -1,25 +1,27 @@
-"""Stretches of one state and genre."""
+"""Stretches of one state, genre and style."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby
 
 import numpy as np
 
-from macroviz.features.grid import HOP_S, WINDOW_S
-from macroviz.model.legend import STATES, Legend, hex_colors
+from macroviz.model.legend import MUSIC, STATES, hex_colors
+from macroviz.tracking.runs import Run
+from macroviz.tracking.settling import Track, settled_tempo
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Seconds, and the mean weights and median tempo in between. What does not apply is empty or None."""
+    """Seconds, and the mean weights and commonest tempo in between. What does not apply is empty or None."""
 
     start: float
     end: float
     state: str
-    genre: str
-    color: str
-    bpm: float | None
-    weights: tuple[float, ...]
+    genre: str = ""
+    color: str = ""
+    bpm: float | None = None
+    weights: tuple[float, ...] = ()
     style: str = ""
 
     @property
@@ -27,41 +29,41 @@ class Section:
         return self.genre or self.state
 
 
-def find_sections(records: np.ndarray, legend: Legend) -> list[Section]:
-    """One section for each value of `since`. It ends where the next began, or where a gap in the readings does."""
-    if not len(records):
-        return []
-    time, since = np.ascontiguousarray(records["time"]), records["since"]
-    gaps = np.diff(time) > 1.5 * HOP_S
-    edges = [0, *(np.flatnonzero(gaps | (np.diff(since) != 0)) + 1).tolist(), len(records)]
-    sections = []
-    start = 0.0
-    for first, stop in pairwise(edges):
-        if first == 0 or gaps[first - 1]:
-            start = max(start, since[first], time[first] - WINDOW_S)
-        end = time[stop - 1] if stop == len(records) or gaps[stop - 1] else min(since[stop], time[stop - 1])
-        if end <= start:
+def sections_of(runs: Sequence[Run], tracks: Sequence[Track]) -> Iterator[Section]:
+    """A run of music is divided where the genre or style of its tracks changes. The tracks cover the music."""
+    first = 0
+    for run in runs:
+        if run.state != MUSIC:
+            yield Section(run.start_s, run.end_s, STATES[run.state])
             continue
-        # A reading describes the middle of its window, so the noticing of a change does not colour the section before.
-        inside = slice(*np.searchsorted(time, [start + WINDOW_S / 2, end + WINDOW_S / 2]))
-        sections.append(_section(start, end, records[first:stop], records[inside], legend))
-        start = end
-    return sections
+        while tracks[first].end <= run.start_s:
+            first += 1
+        stop = first + 1
+        while tracks[stop - 1].end < run.end_s:
+            stop += 1
+        for (genre, style), group in groupby(tracks[first:stop], lambda track: (track.genre, track.style)):
+            alike = list(group)
+            start_s, end_s = max(alike[0].start, run.start_s), min(alike[-1].end, run.end_s)
+            weights = mean_weights(alike)
+            color = alike[0].color if len(alike) == 1 else hex_colors([weights])[0] if weights else ""
+            yield Section(start_s, end_s, STATES[MUSIC], genre, color, commonest_tempo(alike), weights, style)
 
 
-def _section(start: float, end: float, labelled: np.ndarray, heard: np.ndarray, legend: Legend) -> Section:
-    state = STATES[labelled["state"][-1]]
-    named = labelled["genre"][labelled["genre"] >= 0]
-    weights = heard["weights"][np.isfinite(heard["weights"][:, 0])]
-    tempi = labelled["bpm"][np.isfinite(labelled["bpm"])]
-    mean = tuple(weights.mean(axis=0, dtype=float).round(4).tolist()) if state == "music" and len(weights) else ()
-    return Section(
-        start=round(float(start), 1),
-        end=round(float(end), 1),
-        state=state,
-        genre=legend.genres[named[-1]] if len(named) else "",
-        color=hex_colors([mean])[0] if mean else "",
-        # A tempo that shows for a moment of a long section is not that section's.
-        bpm=round(float(np.median(tempi)), 1) if len(tempi) > len(labelled) / 4 else None,
-        weights=mean,
-    )
+def mean_weights(tracks: Sequence[Track]) -> tuple[float, ...]:
+    """Each track counts by its length. Empty if none has weights."""
+    heard = [track for track in tracks if track.weights]
+    if len(heard) < 2:
+        return heard[0].weights if heard else ()
+    return tuple((_time_shares(heard) @ [track.weights for track in heard]).round(4).tolist())
+
+
+def commonest_tempo(tracks: Sequence[Track]) -> float | None:
+    """Each track counts by its length."""
+    if len(tracks) < 2:
+        return tracks[0].bpm if tracks else None
+    return settled_tempo(np.array([track.bpm for track in tracks], float), _time_shares(tracks))
+
+
+def _time_shares(tracks: Sequence[Track]) -> np.ndarray:
+    lengths_s = np.array([track.end - track.start for track in tracks])
+    return lengths_s / lengths_s.sum()

@@ -13,16 +13,20 @@ from macroviz.tracking.character import Character
 from macroviz.tracking.columns import COLUMNS, empty_records, record_type
 from macroviz.tracking.events import Event
 from macroviz.tracking.gate import Gate, is_steady_sound
+from macroviz.tracking.recurrent import shipped_networks
 from macroviz.tracking.steady_genre import SteadyGenre
 from macroviz.tracking.step import ColumnTracker, Step
 from macroviz.tracking.tempo import Tempo
+from macroviz.tracking.track_change import TrackChange
 from macroviz.tracking.track_number import TrackNumber
 from macroviz.tracking.transitions import Transitions
 
 _LEAST_DB = -120.0
 _INTERRUPTION_S = 20.0  # Music that noise interrupted for less than this is most likely still the same.
-_NO_READING = {column.name: column.empty for column in COLUMNS if column.type and not column.shape(axes=2)}
-_READING_TYPE = np.dtype([(column.name, column.type) for column in COLUMNS if column.name in _NO_READING])
+_HOPS_PER_SECOND = round(1 / HOP_S)
+_STEPPED = [column for column in COLUMNS if column.type and column.per_axis is None]  # What a tracker can write.
+_NO_READING = {c.name: c.empty if c.width == 1 else (c.empty,) * c.width for c in _STEPPED}
+_READING_TYPE = np.dtype([(column.name, column.type, column.shape(axes=0)) for column in _STEPPED])
 
 
 class Tracker:
@@ -37,7 +41,8 @@ class Tracker:
         self._gate = Gate()
         self._state: int | None = None
         self._transitions = Transitions(model.legend, start_s)
-        self._track_number = TrackNumber(first_track)
+        self._track_change = TrackChange(shipped_networks())
+        self._track_number = TrackNumber(first_track, self._track_change)
         self._events: list[Event] = []
         self._start_music()
 
@@ -56,7 +61,7 @@ class Tracker:
         self._stepped_s = -math.inf
 
     def _window_columns(self, windows: Windows, scores: Scores) -> dict[str, np.ndarray]:
-        """The columns that need no memory, for all the windows at once. A column wider than one value belongs here."""
+        """The columns that need no memory, for all the windows at once."""
         return {"logliks": scores.logliks, "weights": scores.weights, "segment_genre": scores.genres.argmax(axis=1)}
 
     def track(self, windows: Windows, scores: Scores) -> tuple[np.ndarray, list[Event]]:
@@ -95,6 +100,8 @@ class Tracker:
             self._start_music()  # The transition is announced once the genre is known.
 
     def _follow_music(self, step: Step, steady: bool) -> None:
+        if self._hop % _HOPS_PER_SECOND == 0:  # Steady or not: a gap between two songs is a clue.
+            self._track_change.step(step)
         if steady and (self._hop % HOPS_PER_STEP == 0 or self._stepped_s < 0):
             self._stepped_s = step.time_s
             noticed_from = len(self._events)
