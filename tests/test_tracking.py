@@ -53,7 +53,7 @@ def test_the_demo_has_three_sections_and_each_leans_to_its_corner(demo):
     assert [event.type for event in readings.events] == ["transition", "track"] * 2
     assert [np.argmax(section.weights) for section in readings.sections()] == [1, 0, 2]
     for event, section, fade_s in zip(transitions(readings), readings.sections()[1:], (19, 37), strict=True):
-        assert event.began == section.start == pytest.approx(fade_s, abs=3)
+        assert (event.began, section.start) == pytest.approx((fade_s, fade_s), abs=3)
         assert event.began < event.time < fade_s + 10
 
 

@@ -72,16 +72,15 @@ def summarize_file(name: str, legend: Legend, settled: Hindsight) -> FileSummary
 def contents_table(settled: Hindsight, legend: Legend) -> str:
     """A row for each track, and for what lies between them."""
     axes = len(legend.axes)
-    titled = "Title" if any(track.title for track in settled.tracks) else ""
-    rows = [["#", "Start", "End", "Section", *axis_titles(legend), "BPM", "Key", "Energy", titled]]
+    rows = [["Start", "End", "Section", *axis_titles(legend), "BPM", "Key", "Energy", "Track"]]
     for part in settled.contents():
         weights = [f"{weight:.0%}" for weight in part.weights] or [""] * axes
         cells = [clock(part.start), clock(part.end), title(part.style or part.label), *weights, _tenths(part.bpm)]
         if isinstance(part, Track):
-            rows.append([str(part.number), *cells, part.key, _tenths(part.energy), part.title])
+            rows.append([*cells, part.key, _tenths(part.energy), f"{part.number} {part.title}"])
         else:
-            rows.append(["", *cells, "", "", ""])
-    return aligned(rows, words=(3, axes + 5, axes + 7))
+            rows.append([*cells, "", "", ""])
+    return aligned(rows, words=(2, axes + 4, axes + 6))
 
 
 def tracks_table(files: Sequence[FileSummary]) -> str:

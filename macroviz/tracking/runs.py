@@ -21,7 +21,7 @@ class Run:
 
 
 def find_runs(records: np.ndarray) -> tuple[list[Run], list[float]]:
-    """The runs, which touch unless there is a gap in the readings, and the times of the changes of genre."""
+    """The runs, which touch unless there is a gap in the readings, and when the genre changed or listening restarted."""
     if not len(records):
         return [], []
     time, since, states = (np.ascontiguousarray(records[name]) for name in ("time", "since", "state"))
@@ -33,7 +33,7 @@ def find_runs(records: np.ndarray) -> tuple[list[Run], list[float]]:
     for first, stop in pairwise(edges):
         if first == 0 or gaps[first - 1]:
             start_s = round(float(max(start_s, since[first], time[first] - WINDOW_S)), 1)
-        elif states[first] == states[first - 1]:
+        if first and states[first] == states[first - 1]:
             genre_changes_s.append(start_s)
         is_last = stop == len(records) or gaps[stop - 1]
         end_s = round(float(time[stop - 1] if is_last else min(since[stop], time[stop - 1] + _GAP_S)), 1)
