@@ -33,7 +33,9 @@ class RecallTable(QTreeWidget):
     """A row for each genre, with its styles below it."""
 
     def __init__(self, results: Results, legend: Legend) -> None:
-        super().__init__(rootIsDecorated=False, itemsExpandable=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setItemsExpandable(False)
         self.setAccessibleName("How each genre did")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHeaderLabels(list(_WIDTHS_PX))

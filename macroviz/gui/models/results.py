@@ -128,7 +128,8 @@ class ResultsDialog(QDialog):
 
     def _buttons(self, skipped: Sequence[str]) -> QHBoxLayout:
         buttons, done = QHBoxLayout(), QPushButton("Done", default=True)
-        self.report = QPushButton("Open the report", autoDefault=False, enabled=report_path(self._path).is_file())
+        self.report = QPushButton("Open the report", autoDefault=False)
+        self.report.setEnabled(report_path(self._path).is_file())
         self.report.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(report_path(self._path))))
         buttons.addWidget(self.report)
         if skipped:
