@@ -1,106 +1,111 @@
-"""Fits trained_models/tempo.npz to the annotated tempi of a corpus' training clips, and to drum loops.
+"""Fits trained_models/tempo.npz, the network that votes on the tempo, and cross-validates the tempo and the beats.
 
-No electronic clip has an annotated tempo, so of those it is taught only that the tempo lies within ELECTRONIC_BPM.
-
-python scripts/fit_tempo.py CORPUS
+It learns from beat curves of artists that the beat network never heard, as users' music will be.
 """
 
-import csv
-import sys
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.model_selection import GroupKFold
+import torch
+from beat_examples import ANNOTATION_LAG_S, Example
+from fit_beats import fold_networks
+from joblib import Memory as Cache
+from music_corpus import TRAINED_MODELS, command_line
+from torch import nn
 
-from macroviz.audio.files.decode import AudioFile
-from macroviz.features.extractor import Extractor
-from macroviz.features.grid import FRAME_RATE, HOP_S, RATE
-from macroviz.model.network import Network, softmax
+from macroviz.features.beat_curves import CURVE_FRAMES, CURVE_RATE, curves_of
+from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW
+from macroviz.features.memory import Memory, Named
+from macroviz.tracking.beats import BeatGrid, NextBeat
 from macroviz.tracking.pulse import CANDIDATES_BPM, Pulse
-from macroviz.tracking.tempo import DECIDE_EVERY_S
-from macroviz.training.augment.scenes import Backdrop, repitch, stage
-from macroviz.training.augment.synthetic import drum_machine
-from macroviz.training.data.corpus import read_mono
-from macroviz.training.fitting.networks import Adam
+from macroviz.tracking.tempo import Tempo
 
-VERSIONS, LOOP_SETS = 8, 100
-ELECTRONIC_BPM = 65, 185
-HIDDEN, STEPS, BATCH, PENALTY = 32, 1500, 32, 0.02
-
-
-def clues_of(samples: np.ndarray) -> np.ndarray:
-    """(4, candidates, clues): after 5 s, midway, later, and at the end."""
-    pulse, found = Pulse(), []
-    for windows in Extractor(["rms"], step_hops=round(DECIDE_EVERY_S / HOP_S)).push(samples):
-        for onsets, pace in zip(windows.onsets, windows.pace.tolist(), strict=True):
-            pulse.add(onsets[:, -round(DECIDE_EVERY_S * FRAME_RATE) :] if found else onsets, pace)
-            found.append(pulse.clues())
-    return np.array(found)[[1, len(found) // 2, 3 * len(found) // 4, -1]]
+HIDDEN = 32
+STEPS = 2000
+BATCH = 48
+LEARNING_RATE = 1e-2
+WEIGHT_DECAY = 0.2
+MOMENTS = 4  # Of each example.
+UNALTERED_WEIGHT = 3  # A changed speed does not change the octave, though listeners might have.
+BEAT_TOLERANCE_S = 0.07
 
 
-def versions(path: Path | None, bpm: float, seed: int) -> tuple[list[np.ndarray], np.ndarray]:
-    """The clues and tempi of a clip, first as it is and then at other speeds and in other places. No path: loops."""
-    rng = np.random.default_rng(seed)
-    if path is None:
-        tempi = rng.uniform(*ELECTRONIC_BPM, VERSIONS)
-        return [clues_of(drum_machine(20 * RATE, rng, tempo)) for tempo in tempi], tempi
-    with AudioFile(path) as audio:
-        clip = read_mono(audio, 0, 30)
-    speeds, nothing = 2 ** rng.uniform(-0.2, 0.2, VERSIONS - 1), Backdrop([], [], [])
-    scenes = rng.choice(["studio", "radio", "room"], len(speeds), p=[0.6, 0.2, 0.2])
-    altered = (stage(repitch(clip, s), to, nothing, rng) for s, to in zip(speeds, scenes, strict=True))
-    return [clues_of(samples) for samples in (clip, *altered)], bpm * np.append(1, speeds)
+def window_of(curves: np.ndarray, time_s: float) -> np.ndarray:
+    """(CURVE_FRAMES, 6) that end at `time_s`, as the engine would give them."""
+    heard = curves[: round(time_s * CURVE_RATE)][-CURVE_FRAMES:]
+    return np.concatenate((np.zeros((CURVE_FRAMES - len(heard), heard.shape[1]), np.float32), heard))
 
 
-def fit(clues: np.ndarray, bpm: np.ndarray, chances: np.ndarray) -> Network:
-    """Maximises the probability of the candidates within 4% of the truth."""
+def clues_of(curves: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(MOMENTS, candidates, clues), from one moment in each equal part of the curves after the first window."""
+    edges_s = np.linspace(HOPS_PER_WINDOW * HOP_S, len(curves) / CURVE_RATE, MOMENTS + 1)
+    times_s = rng.uniform(edges_s[:-1], edges_s[1:])
+    return np.array([Pulse(window_of(curves, time_s)).clues() for time_s in times_s], np.float16)
+
+
+def fit(clues: np.ndarray, examples: list[Example], included: np.ndarray) -> Named:
+    """Maximises the probability of the candidates within each included example's range."""
+    torch.manual_seed(0)
     rng = np.random.default_rng(0)
-    right = np.abs(CANDIDATES_BPM / bpm[:, None] - 1) < 0.04
-    right[np.isnan(bpm)] = CANDIDATES_BPM.clip(*ELECTRONIC_BPM) == CANDIDATES_BPM
-    chances = chances * right.any(axis=1)
-    first, second = (0.1 * rng.standard_normal(shape, np.float32) for shape in ((clues.shape[-1], HIDDEN), (HIDDEN, 1)))
-    network = Network((first, second), (np.zeros(HIDDEN, np.float32), np.zeros(1, np.float32)))
-    adam = Adam([first, network.biases[0], second], STEPS, rate=2e-2)
-    for rows in rng.choice(len(bpm), (STEPS, BATCH), p=chances / chances.sum()):
-        batch = clues[rows, rng.integers(clues.shape[1], size=BATCH)].reshape(-1, len(first))
-        hidden = np.maximum(batch @ first + network.biases[0], 0)
-        scores = (hidden @ second).reshape(BATCH, -1)
-        error = (softmax(scores) - softmax(np.where(right[rows], scores, -np.inf))).reshape(-1, 1) / BATCH
-        back = (error * second.T) * (hidden > 0)
-        adam.step([batch.T @ back + PENALTY * first, back.sum(axis=0), hidden.T @ error + PENALTY * second])
-    return network
+    low, high = np.array([example.bpm_range for example in examples]).T[:, :, None]
+    right = CANDIDATES_BPM.clip(low, high) == CANDIDATES_BPM
+    chances = np.array([1 if example.is_altered else UNALTERED_WEIGHT for example in examples])
+    chances = chances * included * right.any(axis=1)
+    hidden, output = nn.Linear(clues.shape[-1], HIDDEN), nn.Linear(HIDDEN, 1, bias=False)
+    optimiser = torch.optim.AdamW([*hidden.parameters(), output.weight], weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=STEPS)
+    for rows in rng.choice(len(examples), (STEPS, BATCH), p=chances / chances.sum()):
+        batch = torch.from_numpy(clues[rows, rng.integers(MOMENTS, size=BATCH)]).float()
+        scores = output(hidden(batch).relu())[:, :, 0].log_softmax(dim=1)
+        optimiser.zero_grad()
+        (-scores.masked_fill(torch.from_numpy(~right[rows]), -torch.inf).logsumexp(dim=1).mean()).backward()
+        optimiser.step()
+        schedule.step()
+    tensors = {"hidden": hidden.weight.T, "hidden_bias": hidden.bias, "output": output.weight[0]}
+    return {name: np.ascontiguousarray(tensor.detach()) for name, tensor in tensors.items()}
 
 
-def main(corpus: Path) -> None:
-    with (corpus / "clips.csv").open(encoding="utf-8") as file:
-        clips = [row for row in csv.DictReader(file) if row["path"].startswith("train/")]
-    clips = [clip for clip in clips if clip["bpm"] or clip["genre"] == "electronic"]
-    sources = [(corpus / clip["path"], float(clip["bpm"] or "nan")) for clip in clips] + [(None, 0)] * LOOP_SETS
-    found = Parallel(-1)(delayed(versions)(*source, seed) for seed, source in enumerate(sources))
-    clues, bpm = (np.concatenate(column) for column in zip(*found, strict=True))
-    artists = np.repeat([clip["artist"] for clip in clips] + list(map(str, range(LOOP_SETS))), VERSIONS)
-    is_loop = np.arange(len(bpm)) >= len(clips) * VERSIONS
-    as_recorded = (np.arange(len(bpm)) % VERSIONS == 0) & ~is_loop
-    chances = 1 + as_recorded - is_loop / 2
+def readings(curves: np.ndarray, network: Named) -> Iterator[tuple[float, float, float]]:
+    """The time, the tempo and the next beat at every hop, from the engine's own trackers."""
+    tempo, grid = Tempo(None, network), BeatGrid()
+    next_beat = NextBeat(grid)
+    for hop in range(HOPS_PER_WINDOW, int(len(curves) / CURVE_RATE / HOP_S)):
+        time_s = round(hop * HOP_S, 1)
+        if hop % HOPS_PER_STEP == 0:
+            window = window_of(curves, time_s)
+            tempo.hear(time_s, window)
+            grid.hear(time_s, window, tempo.bpm)
+        yield time_s, tempo.bpm, next_beat.after(time_s)
 
-    guesses = np.zeros(len(bpm))
-    for _, unseen in GroupKFold(5).split(bpm, groups=artists):
-        network = fit(clues, bpm, chances * ~np.isin(artists, artists[unseen]))
-        best = network(clues[unseen, 1:].reshape(-1, clues.shape[-1])).reshape(len(unseen), 3, -1).argmax(axis=2)
-        guesses[unseen] = np.median(CANDIDATES_BPM[best], axis=1)
-    hits = np.abs(guesses / bpm - 1) < 0.04
-    kinds = {"clips": as_recorded, "altered clips": ~as_recorded & ~is_loop, "loops": is_loop}
-    print(
-        "Cross-validated, within 4%:",
-        ", ".join(f"{kind} {hits[rows & (bpm > 0)].mean():.1%}" for kind, rows in kinds.items()),
-    )
 
-    network = fit(clues, bpm, chances)
-    names = "first", "second", "first_bias", "second_bias"
-    arrays = dict(zip(names, network.weights + network.biases, strict=True))
-    np.savez(Path(__file__).parents[1] / "trained_models" / "tempo.npz", **arrays)
+def figures(example: Example, curves: np.ndarray, network: Named) -> tuple[float, float]:
+    """Whether the median tempo from 12 s on is right, and the F-measure of the beats foretold from 5 s on."""
+    times_s, bpm, next_beats_s = np.array(list(readings(curves, network))).T
+    shown = bpm[(times_s >= 12) & ~np.isnan(bpm)]
+    is_right = len(shown) and example.bpm_range[0] <= np.median(shown) <= example.bpm_range[1]
+    found_s = next_beats_s[(next_beats_s - times_s <= HOP_S + 1e-4) & (next_beats_s >= 5)]
+    true_s = example.beats_s + (ANNOTATION_LAG_S if example.kind == "clip" else 0)
+    true_s = true_s[(true_s >= 5) & (true_s <= times_s[-1] + HOP_S)]
+    hits = (np.abs(true_s[:, None] - found_s) <= BEAT_TOLERANCE_S).any(axis=1).sum()
+    return is_right, 2 * hits / (len(true_s) + len(found_s)) if len(true_s) else np.nan
+
+
+def main() -> None:
+    arguments = command_line(__doc__)
+    examples, folds, beat_networks = fold_networks(arguments.corpus, Cache(arguments.cache, verbose=0))
+    rng = np.random.default_rng(0)
+    curves = [
+        curves_of(example.levels.astype(np.float32), Memory(), beat_networks[fold])
+        for example, fold in zip(examples, folds, strict=True)
+    ]
+    clues = np.array([clues_of(one, rng) for one in curves])
+    networks = [fit(clues, examples, folds != fold) for fold in range(len(beat_networks))]
+    for kind in "clip", "loop", "pattern":
+        rows = [row for row, example in enumerate(examples) if example.kind == kind and not example.is_altered]
+        tempo, beats = np.nanmean([figures(examples[row], curves[row], networks[folds[row]]) for row in rows], axis=0)
+        print(f"Cross-validated on {len(rows)} {kind}s: tempo {tempo:.1%}, beats {beats:.1%}")
+    np.savez(TRAINED_MODELS / "tempo.npz", **fit(clues, examples, folds >= 0))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from macroviz.features.beat_curves import beat_curves
 from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, HOPS_PER_WINDOW
 from macroviz.features.harmony import harmony
@@ -46,6 +47,10 @@ def all_features() -> list[str]:
     return [name for group in _GROUPS for name in _names(group)]
 
 
+def group_features(*groups: str) -> list[str]:
+    return [name for group in groups for name in _names(group)]
+
+
 def unknown_features(names: Sequence[str]) -> list[str]:
     return sorted(set(names).difference(all_features()))
 
@@ -63,8 +68,9 @@ def default_features() -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """`features` is (windows, names) and `hop_powers` (windows, 30). The next three are Rhythm's.
+    """`features` is (windows, names) and `hop_powers` (windows, 30). The next two are Rhythm's.
 
+    `beat_curves` is (windows, CURVE_FRAMES, 6): the last 8 s of what the tempo and the beats are read from.
     `pitches` is (windows, PITCH_BINS): the mean strength of each third of a semitone.
     `chroma` is (windows, 2, 12): the same by note from C, in the bass and above it. Neither depends on the gain.
     """
@@ -73,7 +79,7 @@ class Windows:
     hop_powers: np.ndarray
     periodicity: np.ndarray
     onsets: np.ndarray
-    pace: np.ndarray
+    beat_curves: np.ndarray
     pitches: np.ndarray
     chroma: np.ndarray
 
@@ -109,5 +115,11 @@ class Extractor:
         features = np.concatenate(values, axis=1, dtype=np.float32).take(self._columns, axis=1)
         pitches = frames.window_mean("pitches", pitch_strengths(frames))
         return Windows(
-            features, frames.hop_powers, rhythm.periodicity, rhythm.onsets, rhythm.pace, pitches, chroma(pitches)
+            features,
+            frames.hop_powers,
+            rhythm.periodicity,
+            rhythm.onsets,
+            beat_curves(frames),
+            pitches,
+            chroma(pitches),
         )

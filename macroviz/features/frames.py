@@ -52,6 +52,11 @@ class Frames:
         self.log_bands = np.log(self.band_power)
         self.mfcc = self.log_mel @ _COSINES
 
+    @property
+    def relative_mel(self) -> np.ndarray:
+        """`log_mel` (10 × hops, 40) against the loudest hop of the last 3 s, and so the same at any gain."""
+        return self.log_mel - np.log(self._loudest).repeat(FRAMES_PER_HOP, axis=0)
+
     @cached_property
     def long_spectrum(self) -> np.ndarray:
         """Magnitudes (2 × hops, LONG_HZ)."""

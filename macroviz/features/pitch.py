@@ -15,6 +15,7 @@ _BIN_HZ = float(LONG_HZ[1])
 _FIRST_BIN = int(LOWEST_HZ / _BIN_HZ) + 1
 _END_BIN = int(LOWEST_HZ * 2 ** ((PITCH_BINS - 1) / BINS_PER_OCTAVE) / _BIN_HZ)
 _LOBE_BINS = 2  # A steady partial's peak reaches this far to each side, under a Hann window.
+_SIDE_WEIGHT = 0.65  # More than half, so that the broad peaks of drums and noise count for nothing.
 
 # (PITCH_BINS, 24): each bin goes to its nearest note, in the bass or above it.
 _NEAREST_SEMITONE = np.rint(np.arange(PITCH_BINS) / BINS_PER_SEMITONE).astype(int)
@@ -39,7 +40,7 @@ def pitch_strengths(frames: Frames) -> np.ndarray:
     shift = (before - after) / (2 * (before - 2 * top + after) - 1e-6)
     position = BINS_PER_OCTAVE * np.log2((bins + _FIRST_BIN + shift) * (_BIN_HZ / LOWEST_HZ))
     roots = np.sqrt(around[::2])
-    strength = np.maximum(roots[1] - (roots[0] + roots[2]) / 2, 0)
+    strength = np.maximum(roots[1] - _SIDE_WEIGHT * (roots[0] + roots[2]), 0)
 
     lower = position.astype(int)
     upper_part = strength * (position - lower)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from macroviz.arguments import check_engine_options
+from macroviz.arguments import check_engine_options, check_tempo_range
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.extractor import Extractor, all_features
@@ -13,6 +13,7 @@ from macroviz.features.samples import as_frames
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model
 from macroviz.threads import one_blas_thread
+from macroviz.tracking.energy import energy_features
 from macroviz.tracking.readings import Readings
 from macroviz.tracking.tracker import Tracker
 
@@ -42,9 +43,10 @@ class Analyzer:
         self.model = model if isinstance(model, Model) else load_model(model)
         self._conditioner = Conditioner(sample_rate)
         self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.
-        self._tracker = Tracker(self.model, start_s, tempo_range, first_track)
         needed = self.model.front_end.features
-        self._names = list(dict.fromkeys([*needed, *all_features()])) if features else list(needed)
+        self._names = list(dict.fromkeys([*needed, *(all_features() if features else energy_features())]))
+        self._tempo_range = tempo_range
+        self._tracker = Tracker(self.model, self._names, start_s, tempo_range, first_track)
         self._extractor = Extractor(self._names)
         self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
         self._vectors = vectors
@@ -52,6 +54,17 @@ class Analyzer:
         no_vectors = self.model.score(np.zeros((1, len(needed)), np.float32)).signatures[:0]
         no_records = Readings.empty(self.model.legend).records
         self._nothing = self._table(no_records, (), np.empty((0, len(self._names))), no_vectors)
+
+    @property
+    def tempo_range(self) -> tuple[float, float] | None:
+        """It may be set between blocks. The readings go on unbroken, and follow it within half a second."""
+        return self._tempo_range
+
+    @tempo_range.setter
+    def tempo_range(self, tempo_range: tuple[float, float] | None) -> None:
+        check_tempo_range(tempo_range)
+        self._tracker.set_tempo_range(tempo_range)
+        self._tempo_range = tempo_range
 
     def push(self, block: np.ndarray) -> Readings:
         """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""

@@ -1,85 +1,89 @@
-"""How the onsets of the last 15 s or so repeat, and what that says for each possible tempo."""
+"""How the beat curves of the last 8 s repeat, and what that says for each possible tempo.
+
+A tempo shows both in the autocorrelation, which also peaks at its half and its third, and in the spectrum, which
+also peaks at its double and its triple. Read together they leave one (Peeters, 2007).
+"""
 
 import numpy as np
 
-from macroviz.features.grid import FRAME_RATE
-from macroviz.features.rhythm import ALL_ONSETS, POOL, TIMBRE
+from macroviz.features.beat_curves import BEAT, CURVE_FRAMES, CURVE_RATE, ONSETS, PHASE
 
 RANGE_BPM = (40.0, 260.0)
-CANDIDATES_BPM = np.geomspace(*RANGE_BPM, 131)
-PERIODS = 60 * FRAME_RATE / CANDIDATES_BPM
-LAGS = 700  # Frames. Two bars tell a tempo from its half and its double better than two beats do.
-_SIZE, _NEAR_LAGS = 1024, 210
-_MEMORY_FRAMES = 15 * FRAME_RATE
+CANDIDATES_BPM = np.geomspace(*RANGE_BPM, 131)  # 1.4% apart.
 
-# The curves' spectra are pooled into bass, middle, treble, timbre and all onsets.
-_PARTS = np.array([POOL[0], POOL[1] + POOL[2], POOL[3], POOL[TIMBRE], POOL[ALL_ONSETS]])
-_LAG = np.arange(_NEAR_LAGS)[:, None]
-_TEETH = np.outer([1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 1.5, 2], PERIODS).ravel()
-_COMBS = np.maximum(0, 1 - np.abs(_LAG - _TEETH) / np.maximum(1, 0.012 * _TEETH)) * (_TEETH < _NEAR_LAGS - 2)
-_COMBS = (_COMBS / np.maximum(_COMBS.sum(axis=0), 1)).astype(np.float32)
-_TAPER = np.cos(np.pi / 2 * _LAG / _NEAR_LAGS) ** 2 * (_LAG > 5) / 15
-_WAVES = (np.cos(2 * np.pi * _LAG / np.outer([2, 1, 1 / 2, 1 / 4], PERIODS).ravel()) * _TAPER).astype(np.float32)
-_BARS = np.outer([2, 3, 4, 5, 6, 8], PERIODS).ravel()
-_BAR_LAGS = np.rint(_BARS * np.linspace(0.992, 1.008, 7)[:, None]).astype(int).clip(max=LAGS - 1)
+_FFT_SIZE = 1024  # Over twice CURVE_FRAMES, so that no lag wraps around.
+_LAG_RATE = 2 * CURVE_RATE  # The autocorrelation is interpolated to lags of 10 ms.
+_LAGS = 500
+_LEAST_POWER = 1e-3  # Keeps a flat curve's chance ripples from being scaled up into a pulse.
+_MOST_MULTIPLES = 8
+_PEAK_REACH = 3  # Lags to each side of a multiple of the period, within which its peak is looked for.
+
+# (rows, curves): the spectra are pooled into five rows: the beat, the phase, and the onsets of three bands.
+_POOL = np.zeros((5, 6), np.float32)
+_POOL[0, BEAT] = 1
+_POOL[1, PHASE] = 1
+_POOL[2:, ONSETS] = np.eye(3)
+
+# The oldest frames fade in slowly and the newest hardly fade, so that a new track soon outweighs the last.
+_TAPER = np.interp(np.arange(CURVE_FRAMES), [0, 0.6 * CURVE_FRAMES, CURVE_FRAMES - 10, CURVE_FRAMES], [0.1, 1, 1, 0])
+_TAPER = _TAPER.astype(np.float32)
+# (_LAGS,): the share of the tapered curve that still overlaps itself at each lag.
+_OVERLAP = np.fft.irfft(np.abs(np.fft.rfft(_TAPER, _FFT_SIZE)) ** 2, 2 * _FFT_SIZE)[:_LAGS]
+_OVERLAP /= _OVERLAP[0]
+
+# (places, candidates): where each candidate is looked for. Lags are in beats, and frequencies in cycles per beat.
+_BEATS = [1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 3 / 2, 2, 3, 4]
+_LAG_INDEX = np.rint(np.outer(_BEATS, 60 * _LAG_RATE / CANDIDATES_BPM)).astype(int).clip(max=_LAGS - 1)
+_CYCLES = [1 / 2, 1, 2, 3, 4]
+_BIN_INDEX = np.rint(np.outer(_CYCLES, CANDIDATES_BPM / 60 * _FFT_SIZE / CURVE_RATE)).astype(int)
 _OCTAVES = np.log2(CANDIDATES_BPM / 120).astype(np.float32)
+_PLACE = np.array([2 * _OCTAVES, 2 * _OCTAVES**2])
 
 
 class Pulse:
-    """`correlations` is (5, LAGS), with 1 at lag 0. Its last row is that of all onsets."""
+    """The repetition in one window's beat curves (CURVE_FRAMES, 6)."""
 
-    def __init__(self) -> None:
-        self.correlations = np.zeros((len(_PARTS), LAGS), np.float32)
-        self.heard = 0  # Frames.
-        self._counts = np.zeros(LAGS, np.float32)
-        self._sums = self.correlations.copy()
-        self._pace = 0.0
-        self._curves = np.zeros((2, POOL.shape[1], _SIZE), np.float32)  # The newest frames alone, and with their past.
-
-    def add(self, onsets: np.ndarray, pace: float) -> None:
-        """`onsets` is (curves, frames): at most 3 s, following on from the last."""
-        count = onsets.shape[1]
-        self._curves[0] = 0
-        self._curves[1, :, :-count] = self._curves[1, :, count:]
-        self._curves[:, :, -count:] = onsets
-        newest, past = np.fft.rfft(self._curves, norm="forward")
-        products = np.fft.irfft((_PARTS @ (newest * past.conj()).view(np.float32)).view(np.complex64))[:, :LAGS]
-        self.heard += count
-        kept = 1 - count / _MEMORY_FRAMES
-        # Each stretch counts by its length, not by its loudness.
-        self._sums = kept * self._sums + (products * (count / (products[:, :1] + 1e-12))).clip(-count, count)
-        self._counts = kept * self._counts + (self.heard - np.arange(LAGS, dtype=np.float32)).clip(0, count)
-        self.correlations = self._sums / np.maximum(self._counts, FRAME_RATE)
-        self.correlations[:, -1] = 0  # Stands for every lag that is out of reach.
-        self._pace += (pace - self._pace) * count / float(self._counts[0])
+    def __init__(self, curves: np.ndarray) -> None:
+        padded = np.zeros((curves.shape[1], _FFT_SIZE), np.float32)
+        tapered = np.subtract(curves.T, (_TAPER @ curves / _TAPER.sum())[:, None], out=padded[:, :CURVE_FRAMES])
+        tapered *= _TAPER
+        spectra = _POOL @ np.square(np.abs(np.fft.rfft(padded, norm="forward")))
+        self._powers = spectra.sum(axis=1, keepdims=True) * 8 + _LEAST_POWER  # (rows, 1), near each row's variance.
+        self._spectra = spectra * (4 / self._powers)
+        # (rows, _LAGS), with nearly 1 at lag 0.
+        self._correlations = np.fft.irfft(self._spectra, 2 * _FFT_SIZE, norm="forward")[:, :_LAGS]
 
     def clues(self) -> np.ndarray:
-        """(candidates, clues): the correlations at parts of the beat and at whole bars, their spectra at the beat's
-        octaves, and the tempo itself, alone and with the pace of the bass."""
-        near = self.correlations[:, 10:_NEAR_LAGS]
-        parts = self.correlations / (np.sqrt(np.vecdot(near, near) / _NEAR_LAGS)[:, None] + 0.02)
+        """(candidates, 82), the tempo network's input.
+
+        For each row: its autocorrelation at parts and multiples of the candidate's beat, its spectrum at the beat's
+        harmonics, and its strength. Then how far the candidate lies from 120 bpm.
+        """
         found = (
-            parts[:, :_NEAR_LAGS] @ _COMBS,
-            np.sqrt(np.maximum(parts[:4, :_NEAR_LAGS] @ _WAVES, 0)),
-            parts[3:].take(_BAR_LAGS, axis=1).max(axis=1),
-            _OCTAVES,
-            _OCTAVES**2,
-            _OCTAVES * self._pace,
+            2 * self._correlations.take(_LAG_INDEX, axis=1),
+            5 * np.sqrt(self._spectra.take(_BIN_INDEX, axis=1)),
+            np.sqrt(self._powers).repeat(len(CANDIDATES_BPM), axis=1),
+            _PLACE,
         )
         return np.concatenate(found, axis=None).reshape(-1, len(CANDIDATES_BPM)).T
 
-    def refine(self, period: float) -> tuple[float, float]:
-        """The period that best fits the interpolated peaks near its multiples, and their mean height."""
-        correlation = self.correlations[-1].tolist()
-        reach = min(LAGS, self.heard - FRAME_RATE) - 4
-        multiples = range(1, min(int(reach / period), 8) + 1)
-        moment = inertia = heights = 0.0
+    def refine(self, bpm: float) -> tuple[float, float]:
+        """The tempo near `bpm` that best fits the beat curve's peaks of autocorrelation, and their mean height.
+
+        Each peak is placed by a parabola. The period is the least-squares slope of the peaks' lags against their
+        multiples, weighted by height. The height is 1 for a metronome, and about 0.1 by chance.
+        """
+        correlation = (self._correlations[0] / _OVERLAP).tolist()
+        period = 60 * _LAG_RATE / bpm
+        multiples = range(1, min(int(0.8 * _LAGS / period), _MOST_MULTIPLES) + 1)
+        products = squares = heights = 0.0
         for multiple in multiples:
-            centre = min(round(multiple * (moment / inertia if inertia else period)), reach)
-            lag = max(range(centre - 2, centre + 3), key=correlation.__getitem__)
+            centre = round(multiple * period)
+            lag = max(range(centre - _PEAK_REACH, centre + _PEAK_REACH + 1), key=correlation.__getitem__)
             before, top, after = correlation[lag - 1 : lag + 2]
             if top > max(before, after, 0):
-                moment += top * multiple * (lag + (before - after) / (before - 2 * top + after) / 2)
-                inertia += top * multiple * multiple
+                products += top * multiple * (lag + (before - after) / (before - 2 * top + after) / 2)
+                squares += top * multiple * multiple
                 heights += top
-        return moment / inertia if inertia else period, heights / max(len(multiples), 1)
+                period = products / squares
+        return 60 * _LAG_RATE / period, heights / len(multiples)

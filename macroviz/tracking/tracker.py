@@ -1,6 +1,7 @@
 """Runs the trackers over scored windows, and gathers their columns and events."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,10 +10,13 @@ from macroviz.features.grid import HOP_S, HOPS_PER_STEP, HOPS_PER_WINDOW
 from macroviz.model.axis_names import genre_axes
 from macroviz.model.legend import MUSIC, NOISE
 from macroviz.model.scorer import Model, Scores
+from macroviz.tracking.beats import BeatGrid, NextBeat
 from macroviz.tracking.character import Character
 from macroviz.tracking.columns import COLUMNS, empty_records, record_type
+from macroviz.tracking.energy import Energy
 from macroviz.tracking.events import Event
 from macroviz.tracking.gate import Gate, is_steady_sound
+from macroviz.tracking.key import Key
 from macroviz.tracking.recurrent import shipped_networks
 from macroviz.tracking.steady_genre import SteadyGenre
 from macroviz.tracking.step import ColumnTracker, Step
@@ -30,12 +34,18 @@ _READING_TYPE = np.dtype([(column.name, column.type, column.shape(axes=0)) for c
 
 
 class Tracker:
-    """Fed the windows of one unbroken stretch of sound, in order."""
+    """Fed the windows of one unbroken stretch of sound, in order. `feature_names` are those of their features."""
 
     def __init__(
-        self, model: Model, start_s: float, tempo_range: tuple[float, float] | None, first_track: int = 1
+        self,
+        model: Model,
+        feature_names: Sequence[str],
+        start_s: float,
+        tempo_range: tuple[float, float] | None,
+        first_track: int = 1,
     ) -> None:
         self._model = model
+        self._feature_names = feature_names
         self._tempo_range = tempo_range
         self._hop = round(start_s / HOP_S) + HOPS_PER_WINDOW
         self._gate = Gate()
@@ -46,16 +56,25 @@ class Tracker:
         self._events: list[Event] = []
         self._start_music()
 
+    def set_tempo_range(self, tempo_range: tuple[float, float] | None) -> None:
+        self._tempo.set_range(tempo_range)
+        self._tempo_range = tempo_range
+
     def _start_music(self) -> None:
         model = self._model
+        self._tempo = Tempo(self._tempo_range)
+        grid = BeatGrid()
         # In the order in which they run: every STEP_S while the sound is steady, and then on every reading.
         self._each_step: list[ColumnTracker] = [
             _GenreColumns(model),
             self._track_number,
-            _TempoColumn(self._tempo_range),
+            self._tempo,
+            grid,
+            Key(),
+            Energy(self._feature_names),
             Character(model.legend.axes, genre_axes(model.legend)),
         ]
-        self._each_reading: list[ColumnTracker] = []
+        self._each_reading: list[ColumnTracker] = [NextBeat(grid)]
         self._track_number.start_music(self._transitions.since)
         self._reading = dict(_NO_READING)
         self._stepped_s = -math.inf
@@ -130,15 +149,3 @@ class _GenreColumns:
             step.genre_began_s = genre.began
         for name in "genre", "confidence", "runner_up", "runner_up_confidence", "heading":
             step.reading[name] = getattr(genre, name)
-
-
-class _TempoColumn:
-    def __init__(self, tempo_range: tuple[float, float] | None) -> None:
-        self._range = tempo_range
-        self._tempo = Tempo(tempo_range)
-
-    def step(self, step: Step) -> None:
-        if step.genre_began_s is not None:
-            self._tempo = Tempo(self._range)
-        self._tempo.step(step.time_s, step.windows.onsets[step.row], float(step.windows.pace[step.row]))
-        step.reading["bpm"] = self._tempo.bpm
