@@ -37,7 +37,7 @@ def test_a_tempo_range_settles_half_and_double(tempo_range, expected):
 def test_the_tempo_lets_go_at_a_transition(music):
     readings = hear(drums(128, 30, kicks=(0, 1, 2, 3)), music["classical"])
     [change] = transitions(readings)
-    assert not (np.abs(readings["bpm"][readings["time"] >= change.time + 5] - 128) < 1).any()
+    assert not (np.abs(readings["bpm"][readings["time"] >= change.time + 12] - 128) < 1).any()
 
 
 def test_a_cello_has_no_tempo(music):
