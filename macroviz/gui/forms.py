@@ -13,12 +13,16 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QLineEdit,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from macroviz.gui import theme
 from macroviz.gui.controller import Controller
+from macroviz.gui.icons import icon
+
+_DIALOG_ARROWS = {"backButton": "back", "forwardButton": "forward", "toParentButton": "up"}
 
 
 class Form(QDialog):
@@ -64,6 +68,9 @@ def pick(
         dialog.setDefaultSuffix(start.suffix)
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     dialog.open()
+    for button in dialog.findChildren(QToolButton):  # Qt's own dialog, unlike the system's, has black arrows.
+        if name := _DIALOG_ARROWS.get(button.objectName()):
+            button.setIcon(icon(name))
 
 
 def last_folder(controller: Controller) -> Path:

@@ -28,6 +28,11 @@ class Settings:
     muted: bool = False
     trail_s: int = 20
     zoomed: bool = False
+    appearance: str = "system"  # Or "light" or "dark".
+    camelot: bool = True  # Whether keys are written "8A" rather than "A minor".
+    hidden_lanes: list[str] = field(default_factory=list)
+    stretch_colors: bool = False  # On the stage.
+    osc_offset_ms: int = 0  # How much earlier than it is heard the beat is sent.
     journalling: bool = True
     model: str = ""  # The shipped one when empty.
     tempo_range: list[int] = field(default_factory=list)

@@ -23,8 +23,6 @@ _READING_S = 4.0
 _READING_S_PER_LETTER = 0.08
 _KEPT = 200
 _IN_TOOLTIP = 20
-_COLORS = {"hint": theme.TEXT, "success": theme.ACCENT, "trouble": theme.WARNING, "error": theme.TEXT}
-_GROUNDS = {"trouble": "#33290f", "error": "#6b1f24"}
 _SIGNS = {"hint": "", "success": "✓  ", "trouble": "!  ", "error": "×  "}  # For those who cannot tell the colours.
 
 
@@ -106,7 +104,7 @@ class StatusLine(QWidget):
             self._expiry.start()
         else:
             self._expiry.stop()
-        self._dismiss.setVisible(bool(notices) and notices[-1].kind in _GROUNDS)
+        self._dismiss.setVisible(bool(notices) and notices[-1].until == math.inf)
         self.setToolTip(theme.tooltip(*self.text.splitlines()[:_IN_TOOLTIP]) if notices else "")
         self.setAccessibleDescription(self.text)
         self.update()
@@ -129,14 +127,15 @@ class StatusLine(QWidget):
                 self._paint_notice(painter, box, self.notices[-1])
 
     def _paint_notice(self, painter: QPainter, box: QRectF, notice: Notice) -> None:
-        if ground := _GROUNDS.get(notice.kind):
+        if ground := {"trouble": theme.WARNING_GROUND, "error": theme.ALARM_GROUND}.get(notice.kind):
             theme.draw_panel(painter, box.adjusted(-4, 0, 0, 0).toRect(), ground)
             box.adjust(6, 0, -self._dismiss.width() - 8, 0)
         if earlier := len(self.notices) - 1:
             theme.draw_text(painter, box, f"+{earlier} more", _TEXT_PX, theme.MUTED, theme.RIGHT)
             box.adjust(0, 0, -70, 0)
         words = _SIGNS[notice.kind] + notice.text
-        theme.draw_text(painter, box, words, _TEXT_PX, _COLORS[notice.kind], bold=notice.kind == "error")
+        color = {"success": theme.ACCENT, "trouble": theme.WARNING}.get(notice.kind, theme.TEXT)
+        theme.draw_text(painter, box, words, _TEXT_PX, color, bold=notice.kind == "error")
 
 
 def _tidy(text: str) -> str:

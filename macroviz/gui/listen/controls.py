@@ -1,43 +1,17 @@
 """The row of controls: sources, transport, what is playing, volume and level."""
 
-from functools import cache
-
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap, QPolygonF
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QAction, QPainter
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
 
 from macroviz.gui import theme
 from macroviz.gui.controller import Controller
+from macroviz.gui.icons import icon
 from macroviz.gui.listen.menus.commands import Commands
 from macroviz.session.base import Session
 
 _METER_DB = 60
 _ROOMY_PX = 900  # In a narrower row, the source's name needs the place of what the keys can also do.
-_CONE = [2, 6, 5, 6, 9, 2.5, 9, 13.5, 5, 10, 2, 10]
-# Polygons on a 16 by 16 grid. Fonts cannot be relied on for these signs.
-_SHAPES: dict[str, list[list[float]]] = {
-    "play": [[4, 2, 14, 8, 4, 14]],
-    "pause": [[3, 2, 7, 2, 7, 14, 3, 14], [9, 2, 13, 2, 13, 14, 9, 14]],
-    "stop": [[3, 3, 13, 3, 13, 13, 3, 13]],
-    "next": [[3, 3, 11, 8, 3, 13], [11, 3, 13, 3, 13, 13, 11, 13]],
-    "previous": [[13, 3, 5, 8, 13, 13], [5, 3, 3, 3, 3, 13, 5, 13]],
-    "sound": [_CONE, [10.5, 6, 11.7, 6, 11.7, 10, 10.5, 10], [13, 4, 14.2, 4, 14.2, 12, 13, 12]],
-    "muted": [_CONE, [10, 6, 11, 5, 16, 10, 15, 11], [15, 5, 16, 6, 11, 11, 10, 10]],
-}
-
-
-@cache
-def _icon(name: str) -> QIcon:
-    pixmap = QPixmap(64, 64)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(4, 4)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.TEXT))
-        for shape in _SHAPES[name]:
-            painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in zip(shape[::2], shape[1::2], strict=True)]))
-    return QIcon(pixmap)
 
 
 class LevelMeter(QWidget):
@@ -115,8 +89,6 @@ class Controls(QWidget):
         self._previous = self._button("", commands.previous)
         self.play = self._button("", commands.play)
         self._next = self._button("", commands.next)
-        self._previous.setIcon(_icon("previous"))
-        self._next.setIcon(_icon("next"))
         self._row.addWidget(self.playing, stretch=1)
         self._mute = self._button("", commands.mute)
         self._row.addWidget(self.volume)
@@ -144,6 +116,8 @@ class Controls(QWidget):
             button.setEnabled(bool(session))
         self.volume.setValue(round(controller.volume.level * 100))
         if session:
+            self._set_icon(self._previous, "previous")
+            self._set_icon(self._next, "next")
             self._set_icon(self.play, ("stop" if session.is_live else "pause") if session.playing else "play")
             self._set_icon(self._mute, "muted" if controller.volume.muted else "sound")
             name = f"{controller.index + 1}/{len(controller.queue)}  {session.name}" if queued else session.name
@@ -151,8 +125,8 @@ class Controls(QWidget):
 
     @staticmethod
     def _set_icon(button: QToolButton, name: str) -> None:
-        if button.icon().cacheKey() != _icon(name).cacheKey():
-            button.setIcon(_icon(name))
+        if button.icon().cacheKey() != icon(name).cacheKey():
+            button.setIcon(icon(name))
 
     def _button(self, text: str, target: QAction | QMenu) -> QToolButton:
         button = QToolButton()

@@ -33,7 +33,7 @@ EXPORTS = {
 
 
 def open_files(window: QWidget, controller: Controller) -> None:
-    from macroviz.audio.files.decode import AUDIO_SUFFIXES
+    from macroviz.audio.files.formats import AUDIO_SUFFIXES
 
     patterns = " ".join(f"*{suffix}" for suffix in sorted({*AUDIO_SUFFIXES, *playlist.SUFFIXES, journal.SUFFIX}))
     kinds = f"Audio, playlists and journals ({patterns})", "All files (*)"

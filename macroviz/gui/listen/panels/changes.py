@@ -93,7 +93,7 @@ class _Row(QStyledItemDelegate):
             return
         box = QRectF(option.rect)
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.fillRect(box, "#222733")
+            painter.fillRect(box, theme.RAISED)
         time, text, day, playing = self._changes.words(event)
         two = self._has_second_line()
         line = QRectF(box.x(), box.y() + (0.2 if two else 0.4) * px, box.width(), 1.5 * px)

@@ -168,6 +168,10 @@ class Triangle(QWidget):
     def resizeEvent(self, event: object) -> None:
         self._set_view(self.map.view)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._start_over()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if not self._history:
@@ -202,7 +206,7 @@ class Triangle(QWidget):
         for radius in _HALO_PX, (_HALO_PX + _DOT_PX) / 2:
             painter.drawEllipse(centre, radius * unit, radius * unit)
         painter.setOpacity(1)
-        painter.setPen(QPen(QColor("white"), 1.5 * unit))
+        painter.setPen(QPen(QColor(theme.TEXT), 1.5 * unit))
         painter.drawEllipse(centre, _DOT_PX * unit, _DOT_PX * unit)
 
     def _paint_word(self, painter: QPainter, word: str) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
 from macroviz.gui import theme, wording
+from macroviz.gui.colors import Colors
 from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import Legend, rgb, title
 
@@ -23,12 +24,12 @@ def polygon(points: np.ndarray) -> QPolygonF:
 
 
 @cache
-def _colors() -> QImage:
+def _texture(_theme: Colors) -> QImage:
     """The colour of every place in the unit square. As a brush it colours the ground, the trail and the cloud."""
     y, x = (np.mgrid[:_TEXTURE_PX, :_TEXTURE_PX].astype(np.float32) + 0.5) / _TEXTURE_PX
     top = 1 - y / HEIGHT
     weights = np.stack([top, x - top / 2, 1 - x - top / 2], axis=-1).clip(0)
-    pixels = theme.lighten(rgb(weights))
+    pixels = theme.legible(rgb(weights))
     image = QImage(pixels.data, _TEXTURE_PX, _TEXTURE_PX, QImage.Format.Format_RGB888)
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
@@ -62,10 +63,10 @@ class TriangleMap:
         side, origin = self._placement
         return weights @ CORNERS * side + origin
 
-    @cached_property
+    @property
     def brush(self) -> QBrush:
         side, (x, y) = self._placement
-        brush = QBrush(_colors())
+        brush = QBrush(_texture(theme.colors))
         brush.setTransform(QTransform(side / _TEXTURE_PX, 0, 0, side / _TEXTURE_PX, x, y))
         return brush
 
@@ -78,12 +79,14 @@ class TriangleMap:
         painter.setOpacity(0.15)
         painter.drawPolygon(outline)
         painter.setOpacity(1)
-        painter.setPen(QPen(QColor(255, 255, 255, 16), 1))
+        painter.setPen(QPen(QColor(theme.TEXT), 1))
+        painter.setOpacity(0.07)
         steps = 4 if self.view == WHOLE else 10
         for share in np.arange(1, steps) / steps:
             ends = np.array([[share, 1 - share, 0], [share, 0, 1 - share]])
             for axis in range(3):
                 painter.drawPolyline(polygon(self.points(np.roll(ends, axis, axis=1))))
+        painter.setOpacity(1)
         painter.setPen(QPen(QColor(theme.OUTLINE), 1.5 * self.scale))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPolygon(outline)
@@ -108,7 +111,7 @@ class TriangleMap:
                 box = QRectF(x - width / 2, y + (lines - 0.5) * 1.3 * pixels, width, 1.3 * pixels)
                 if 0 <= box.top() <= self.height - 2 * pixels and not any(map(box.intersects, taken)):
                     theme.draw_text(painter, box.translated(1, 1), title(genre), pixels, theme.PANEL, theme.CENTER)
-                    theme.draw_text(painter, box, title(genre), pixels, "#b9bfcd", theme.CENTER)
+                    theme.draw_text(painter, box, title(genre), pixels, theme.MUTED, theme.CENTER)
                     taken.append(box)
                     break
 
