@@ -7,6 +7,7 @@ The colours change with the theme. Read them while painting, as `theme.TEXT`, an
 from collections.abc import Sequence
 from functools import cache
 from html import escape
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, Qt
@@ -19,37 +20,21 @@ from macroviz.text import one_line
 
 APPEARANCES = ("system", "light", "dark")
 
-# Each is the field of `colors` with the same name.
-BACKGROUND: str
-PANEL: str
-CONTROL: str
-RAISED: str
-SELECTION: str
-OUTLINE: str
-TEXT: str
-MUTED: str
-ACCENT: str
-WARNING: str
-ALARM: str
-WARNING_GROUND: str
-ALARM_GROUND: str
-AXIS_COLORS: tuple[str, str, str]
-colors: Colors
-
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTER = Qt.AlignmentFlag.AlignCenter
 
-
-def _take(chosen: Colors) -> None:
-    globals().update({name.upper(): value for name, value in vars(chosen).items()}, colors=chosen)
+colors: Colors = DARK
 
 
-_take(DARK)
+def __getattr__(name: str) -> Any:
+    """`theme.MUTED` is `theme.colors.muted`, and so on."""
+    return getattr(colors, name.lower())
 
 
 def apply(application: QApplication, appearance: str = "system") -> None:
     """`appearance` is one of APPEARANCES. Where the system states no preference, it is dark."""
+    global colors
     is_system_light = application.styleHints().colorScheme() == Qt.ColorScheme.Light
     chosen = {"light": LIGHT, "dark": DARK}.get(appearance, LIGHT if is_system_light else DARK)
     if not application.styleSheet():
@@ -57,7 +42,7 @@ def apply(application: QApplication, appearance: str = "system") -> None:
         application.setFont(font(TEXT_PX))
     elif chosen is colors:
         return
-    _take(chosen)
+    colors = chosen
     application.setPalette(palette(chosen))
     application.setStyleSheet(style_sheet(chosen))
 
@@ -73,7 +58,7 @@ def font(pixels: int, *, bold: bool = False) -> QFont:
 def tint(weights: Sequence[float] | np.ndarray) -> QColor:
     """The colour of some weights, made easy to see on the theme's ground."""
     if not len(weights) or np.isnan(weights[0]):
-        return QColor(MUTED)
+        return QColor(colors.muted)
     return QColor(*legible(rgb(weights)).tolist())
 
 
@@ -94,7 +79,7 @@ def draw_text(
 ) -> None:
     """One line, shortened with an ellipsis to fit. It has the colour of text unless another is given."""
     painter.setFont(font(round(pixels), bold=bold))
-    painter.setPen(color or TEXT)
+    painter.setPen(color or colors.text)
     fitted = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, int(box.width()))
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
 
@@ -102,7 +87,7 @@ def draw_text(
 def draw_panel(painter: QPainter, box: QRect, color: str = "") -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(color or PANEL))
+    painter.setBrush(QColor(color or colors.panel))
     painter.drawRoundedRect(box, 6, 6)
 
 
@@ -110,7 +95,7 @@ def draw_bar(painter: QPainter, box: QRectF, share: float, color: QColor | str) 
     radius = box.height() / 3
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(RAISED))
+    painter.setBrush(QColor(colors.raised))
     painter.drawRoundedRect(box, radius, radius)
     if share > 0:
         painter.setBrush(QColor(color))
@@ -125,7 +110,7 @@ def draw_share(
     draw_text(painter, QRectF(row.x(), row.y(), named - 4, row.height()), name, px)
     bar = QRectF(row.x() + named, row.center().y() - px * 0.35, row.width() - named - figure, px * 0.7)
     draw_bar(painter, bar, share or 0.0, color)
-    draw_text(painter, row, "–" if share is None else f"{share:.0%}", px, TEXT, RIGHT)
+    draw_text(painter, row, "–" if share is None else f"{share:.0%}", px, align=RIGHT)
 
 
 def text_width(text: str, pixels: float, *, bold: bool = False) -> int:

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -22,7 +22,8 @@ from PySide6.QtWidgets import (
 )
 
 from macroviz.audio.sources import is_url
-from macroviz.gui import explanations
+from macroviz.gui import explanations, theme
+from macroviz.gui.application import application
 from macroviz.gui.controller import Controller
 from macroviz.gui.status_line import StatusLine
 from macroviz.gui.view import VIEWS, View
@@ -39,11 +40,13 @@ _TOP_ROW_PX = 32
 class Window(QMainWindow):
     """Knows its views only by the names in VIEWS. They use its `controller`, `status`, `menus` and `add_action`."""
 
-    rearranged = Signal()  # The view or the mode has changed, or the window was minimised or restored.
+    rearranged = Signal()  # The view, the mode or the theme has changed, or the window was minimised or restored.
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller = controller
+        self._apply_theme()
+        application().styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.mode: Mode = "normal"
         self.views: dict[str, View] = {}  # Those that have been built.
         self.status = StatusLine()
@@ -98,6 +101,15 @@ class Window(QMainWindow):
             self.activateWindow()
             self.rearranged.emit()
 
+    def set_appearance(self, appearance: str) -> None:
+        """One of `theme.APPEARANCES`."""
+        self.controller.settings.appearance = appearance
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        theme.apply(application(), self.controller.settings.appearance)
+        self.rearranged.emit()
+
     def _lay_out(self) -> None:
         self.top_row, self._controls, self._pages = QWidget(), QStackedWidget(), QStackedWidget()
         self.top_row.setFixedHeight(_TOP_ROW_PX)
@@ -127,6 +139,11 @@ class Window(QMainWindow):
     def _add_own_actions(self) -> None:
         self.menus["File"].addSeparator()
         self.add_action(self.menus["File"], "Quit", self.close, "Ctrl+Q")
+        self.menus["View"].addSeparator()
+        themes, group = self.menus["View"].addMenu("Theme"), QActionGroup(self)
+        for name, text in zip(theme.APPEARANCES, ("As the system's", "Light", "Dark"), strict=True):
+            is_chosen = name == self.controller.settings.appearance
+            group.addAction(self.add_action(themes, text, partial(self.set_appearance, name), on=is_chosen))
         add = partial(self.add_action, self.menus["Help"])
         add("What the triangle shows", partial(explanations.show_model, self, self.controller))
         add("Keyboard shortcuts", partial(explanations.show_shortcuts, self), "?")
