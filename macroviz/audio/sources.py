@@ -12,6 +12,7 @@ DEMO = Path(str(files("macroviz.assets") / "demo.opus"))
 
 _MAX_NAME = 300
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"://|\S:\S*@|^(?:[\w.-]+:\d{2,5}(?:[/?]|$)|[\w.-]+\.[a-zA-Z]{2,}[/?]|(?:\d+\.){3}\d+)")
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,12 @@ Source = Device | SystemAudio | Radio | Path
 
 def is_url(text: str) -> bool:
     return bool(_URL.match(text))
+
+
+def typed_address(text: str) -> str:
+    """The address that a user means, or "" for words to search for.
+
+    It has a scheme, a login, a port or a path. Many stations are named like hosts, so "181.fm" alone is a name.
+    """
+    text = text.strip()
+    return text if is_url(text) else f"http://{text}" if _BARE_ADDRESS.search(text) else ""

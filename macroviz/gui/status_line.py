@@ -86,6 +86,10 @@ class StatusLine(QWidget):
             self.statuses[key] = text
             self.update()
 
+    def withdraw(self, text: str) -> None:
+        """Takes back a notice that no longer holds."""
+        self._keep([notice for notice in self.notices if notice.text != _tidy(text)])
+
     def dismiss(self) -> None:
         self._keep([])
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLayout, QWidget
 # In the switcher's order. Each is "module:class", imported when first shown and built as `Class(window)`.
 VIEWS = {
     "Listen": "macroviz.gui.listen.view:ListenView",
+    "Stations": "macroviz.gui.stations.view:StationsView",
 }
 
 

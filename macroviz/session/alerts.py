@@ -28,8 +28,12 @@ class Trouble:
         return max(time.time() - self.began_at, 0.0)
 
     @property
+    def words(self) -> str:
+        return _WORDS[self.kind]
+
+    @property
     def text(self) -> str:
-        return f"{_WORDS[self.kind]} for {clock(self.lasted_s)}"
+        return f"{self.words} for {clock(self.lasted_s)}"
 
 
 class Watch(Sink):

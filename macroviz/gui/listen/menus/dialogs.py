@@ -1,6 +1,7 @@
 """The small questions that the menus ask."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -13,15 +14,19 @@ from PySide6.QtWidgets import (
 )
 
 from macroviz.audio.files import playlist
-from macroviz.audio.sources import DEMO, Radio, is_url
+from macroviz.audio.sources import DEMO, Radio, typed_address
 from macroviz.files import data_folder
 from macroviz.gui.controller import Controller
 from macroviz.gui.forms import Form, last_folder, pick
 from macroviz.gui.listen.exporting import export_session
+from macroviz.gui.window import Window
 from macroviz.outputs import journal
 from macroviz.session.base import Session
 from macroviz.session.journals import file_stem
 from macroviz.tracking.pulse import RANGE_BPM
+
+if TYPE_CHECKING:
+    from macroviz.gui.stations.view import StationsView
 
 EXPORTS = {
     "csv": ("Readings as CSV", "csv"),
@@ -77,8 +82,11 @@ def export(window: QWidget, controller: Controller, form: str, session: Session)
     )
 
 
-def choose_station(window: QWidget, controller: Controller) -> None:
-    sentence = "The address of a stream or its playlist: Icecast, Shoutcast, HLS, .pls or .m3u. Passwords are not kept."
+def choose_station(window: Window, controller: Controller) -> None:
+    sentence = (
+        "The address of a stream or its playlist: Icecast, Shoutcast, HLS, .pls or .m3u. Passwords are not kept. "
+        "A name or a genre is looked up in the directory at radio-browser.info."
+    )
     form, address = Form(window, "Radio", sentence, "Listen"), QLineEdit(placeholderText="https://…")
     form.rows.addRow("&Address", address)
     if stations := dict(controller.settings.stations):
@@ -91,8 +99,11 @@ def choose_station(window: QWidget, controller: Controller) -> None:
         forget.clicked.connect(lambda: form.rows.setRowVisible(recent, False))
 
     def listen() -> None:
-        url = address.text().strip()
-        controller.open([Radio(url if is_url(url) else f"http://{url}")])
+        if url := typed_address(address.text()):
+            controller.open([Radio(url)])
+        else:
+            window.show_view("Stations")
+            cast("StationsView", window.view("Stations")).look_for(address.text())
 
     form.confirm.setEnabled(False)
     address.textChanged.connect(lambda text: form.confirm.setEnabled(bool(text.strip())))

@@ -1,0 +1,1 @@
+"""The Stations view: finding stations, following several, and what they played."""
