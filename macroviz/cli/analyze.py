@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,9 +24,12 @@ if TYPE_CHECKING:
     "--format",
     "formats",
     multiple=True,
-    type=click.Choice(["csv", "json", "cue", "labels", "png"], case_sensitive=False),
-    help="What --out writes; repeat it for several.  [default: csv]",
+    type=click.Choice(["csv", "json", "cue", "labels", "png", "svg", "pdf", "timeline.png"], case_sensitive=False),
+    metavar="FORMAT",
+    help="What --out writes; repeat it for several: csv, json, cue, labels, png (a picture as in the window), or the "
+    "timeline as a figure for print: svg, pdf, timeline.png.  [default: csv]",
 )
+@click.option("--dark", is_flag=True, help="Draw the figures for print on a dark ground.")
 @click.option("--tracks", type=click.Path(path_type=Path), metavar="FILE", help="Save one row per track as CSV.")
 @click.option("--features", is_flag=True, help="Add each window's named features to CSV and JSON.")
 @jobs_option
@@ -35,6 +39,7 @@ def command(
     paths: tuple[str, ...],
     out: Path | None,
     formats: tuple[str, ...],
+    dark: bool,
     tracks: Path | None,
     features: bool,
     jobs: int | None,
@@ -56,11 +61,12 @@ def command(
     if tracks and tracks.suffix.lower() != ".csv":
         # Also what saves a track from `--tracks *.mp3`.
         raise click.UsageError(f"--tracks writes CSV, so its file must end in .csv: {one_line(str(tracks))}")
-    recipe = batch.Recipe(model_path, tempo_range, features, out, forms, _save_picture)
-    if "png" in forms:
+    recipe = batch.Recipe(model_path, tempo_range, features, out, forms, partial(_draw, dark=dark))
+    if batch.DRAWN_FORMATS.intersection(forms):
         from macroviz.gui import require_qt, require_three_axes
 
-        require_three_axes(recipe.model.legend, model_path)
+        if "png" in forms:
+            require_three_axes(recipe.model.legend, model_path)
         require_qt()
     recipe.check()
     plan = batch_plan.plan(paths, exporting=out is not None)
@@ -86,10 +92,15 @@ def command(
     sys.exit(int(failed))
 
 
-def _save_picture(recording: "Recording", path: Path) -> None:
-    from macroviz.gui.listen.panels.picture import save_picture
+def _draw(recording: "Recording", path: Path, form: str, *, dark: bool) -> None:
+    if form == "png":
+        from macroviz.gui.listen.panels.picture import save_picture
 
-    save_picture(recording, path)
+        save_picture(recording, path)
+    else:
+        from macroviz.gui.figures.timeline import save_timeline
+
+        save_timeline(recording, path, dark=dark)
 
 
 @contextmanager

@@ -70,6 +70,8 @@ def add(paths: tuple[str, ...], **options: Any) -> None:
     analysed, so the same command resumes after a stop. A bad file gets one line and exit status 1, and the others are
     still added.
     """
+    if options["progress_lines"]:  # The window sends the paths as a line of JSON.
+        paths = json.loads(sys.stdin.buffer.readline())
     _scan(lambda library: library.add(paths), **options)
 
 

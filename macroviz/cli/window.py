@@ -33,6 +33,7 @@ def command(
     from macroviz.gui.launch import open_window, run
 
     window = open_window(sources, model, tempo_range)
+    window.controller.model_path = model_path or window.controller.model_path
     window.controller.tell_left_out(click.get_current_context().meta[LEFT_OUT])
     if osc is not None:
         window.controller.send_osc(osc)

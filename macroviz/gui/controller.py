@@ -61,6 +61,7 @@ class Controller(QObject):
     def __init__(self, settings: Settings, model: Model, tempo_range: tuple[float, float] | None = None) -> None:
         super().__init__()
         self.settings, self.model, self.tempo_range = settings, model, tempo_range
+        self.model_path = Path(settings.model) if settings.model else None  # None for the shipped one.
         self.volume = Volume(settings.volume / 100, settings.muted)
         self.tasks = Tasks()
         self.outputs = SessionOutputs(journalling=settings.journalling)
@@ -141,6 +142,7 @@ class Controller(QObject):
 
         def loaded(model: Model) -> None:
             self.model, self.settings.model = model, str(path.absolute()) if path else ""
+            self.model_path = path
             self.save_settings()
             if self._is_listening:
                 self._try(self._sounding_place)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLayout, QWidget
 VIEWS = {
     "Listen": "macroviz.gui.listen.view:ListenView",
     "Stations": "macroviz.gui.stations.view:StationsView",
+    "Library": "macroviz.gui.library.view:LibraryView",
 }
 
 

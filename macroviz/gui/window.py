@@ -178,7 +178,8 @@ class Window(QMainWindow):
         self.set_mode("normal")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if event.mimeData().hasUrls() or is_url(event.mimeData().text()):
+        is_our_own = event.source() is not None  # A track on its way to another program must not start to play.
+        if not is_our_own and (event.mimeData().hasUrls() or is_url(event.mimeData().text())):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:

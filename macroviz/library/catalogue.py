@@ -95,6 +95,7 @@ class Catalogue:
     columns: Columns = field(default_factory=lambda: as_columns([]))
     legends: dict[str, Legend] = field(default_factory=dict)
     revision: int = 0
+    waiting: int = 0  # How many tracks, here or not yet, are still to be analysed.
 
     def __len__(self) -> int:
         return len(self.columns["id"])
@@ -110,7 +111,8 @@ class Catalogue:
             if revision == self.revision:
                 return self
             earlier = self if revision > self.revision else Catalogue()  # The store has been replaced.
-            return Catalogue(earlier._with_changes(store), read_legends(store), revision)
+            (waiting,) = store.execute("SELECT count(*) FROM library_tracks WHERE waiting").fetchone()
+            return Catalogue(earlier._with_changes(store), read_legends(store), revision, waiting)
 
     @cached_property
     def models(self) -> Counter[str]:
@@ -121,6 +123,10 @@ class Catalogue:
     def has_sound(self) -> np.ndarray:
         """Which rows have music in them, and so a vector and a place on the triangle."""
         return np.isfinite(self["weights"][:, 0])
+
+    def is_by(self, model: str) -> np.ndarray:
+        """Which rows the model with this hash has analysed."""
+        return self["model"] == model if len(self.models) > 1 else np.full(len(self), model in self.models)
 
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
         """The rows of these tracks, in the same order. Those that are not here are left out."""

@@ -14,6 +14,7 @@ from macroviz.library.tables import change_track, open_library, read_legends, re
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM, parse_bpm, parse_key
 from macroviz.model.legend import Legend, title
 
+DRAFT = ""  # The name of the unlisted crate that holds the set being planned.
 _OWN = b""  # The source of the crates that the user made here.
 
 
@@ -85,6 +86,18 @@ def save_crate(name: str, ids: Sequence[int]) -> None:
     """Replaces the user's own crate of this name. With no tracks, deletes it."""
     if not (name := tidy_title(name)):
         raise MacrovizError("a crate needs a name")
+    _save_own_crate(name, ids)
+
+
+def add_to_crate(name: str, ids: Sequence[int]) -> None:
+    save_crate(name, list(dict.fromkeys([*crate_ids(tidy_title(name)), *ids])))
+
+
+def save_draft(ids: Sequence[int]) -> None:
+    _save_own_crate(DRAFT, ids)
+
+
+def _save_own_crate(name: str, ids: Sequence[int]) -> None:
     with open_library() as store:
         store.execute("DELETE FROM library_crates WHERE source = ? AND name = ?", [_OWN, name])
         _insert_crate(store, _OWN, name, ids)
@@ -98,7 +111,8 @@ def delete_crate(name: str) -> None:
 
 def crate_names() -> list[str]:
     with open_library() as store:
-        return sorted((name for (name,) in store.execute("SELECT DISTINCT name FROM library_crates")), key=fold)
+        names = store.execute("SELECT DISTINCT name FROM library_crates WHERE name != ?", [DRAFT])
+        return sorted((name for (name,) in names), key=fold)
 
 
 def crate_ids(name: str) -> list[int]:

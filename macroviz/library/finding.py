@@ -96,7 +96,9 @@ def _read_source(source: Path, problem: Tell) -> dj_collections.Collection:
     if len(paths) < len(entries):
         problem(f"{source}: lists streams, which cannot be added")
     is_crate = suffix in playlist.SUFFIXES and suffix != cue.SUFFIX and source.is_file()
-    return dj_collections.Collection({path: {} for path in paths}, {tidy_title(source.stem): paths} if is_crate else {})
+    return dj_collections.Collection(
+        {path: {} for path in paths}, {tidy_title(source.stem) or "Playlist": paths} if is_crate else {}
+    )
 
 
 def register(store: sqlite3.Connection, found: Found, within: Sequence[Path] | None, problem: Tell) -> Changes:

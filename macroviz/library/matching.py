@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from macroviz.library.catalogue import NO_KEY, Catalogue, LibraryTrack
-from macroviz.model.legend import title
+from macroviz.model.axis_names import genre_axes, move_words
+from macroviz.model.legend import Legend
 from macroviz.tracking.key_names import KEYS, camelot, camelot_steps
 
 TEMPO_REACH = 0.06  # The narrowest range of a DJ player's pitch fader.
@@ -18,7 +19,6 @@ _SAME_SOUND = 0.9999  # The cosine from which two files hold one recording.
 _SOME_ENERGY = 0.5
 _MUCH_ENERGY = 1.5
 _OTHER_CHARACTER = 0.15  # The gain in one axis' weight that is worth a word.
-_COMPARATIVES = {"groovy": "groovier", "classical": "gentler", "rough": "rougher"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def sounds_like(catalogue: Catalogue, seed: Seed, count: int, among: np.ndarray 
     """The nearest tracks, best first. `among` limits them to some rows."""
     rows, similarity = _candidates(catalogue, seed, among)
     return [
-        Match(track, alike, " · ".join(filter(None, [f"{max(alike, 0):.0%} alike", track.label])))
+        Match(track, alike, " · ".join(filter(None, [_likeness_words(alike), track.label])))
         for track, alike in _best(catalogue, rows, similarity, similarity, count)
     ]
 
@@ -70,8 +70,10 @@ def fits_next(catalogue: Catalogue, seed: Seed, count: int, among: np.ndarray | 
         fits &= reach <= 1
         cost = _TEMPO_COST * reach
     best = _best(catalogue, rows[fits], similarity[fits], (similarity - cost)[fits], count)
-    axes = catalogue.legends[seed.model].axes if best else ()
-    return [Match(track, alike, reason(seed, track, axes) or f"{max(alike, 0):.0%} alike") for track, alike in best]
+    return [
+        Match(track, alike, reason(seed, track, catalogue.legends[seed.model]) or _likeness_words(alike))
+        for track, alike in best
+    ]
 
 
 def tempo_change(from_bpm: float | np.ndarray, to_bpm: float | np.ndarray) -> np.ndarray:
@@ -90,14 +92,14 @@ def transitions(catalogue: Catalogue, tracks: Sequence[LibraryTrack]) -> list[st
     """The reason by which each track follows the one before it, marked if they clash. The first is empty."""
     words = [""]
     for before, after in pairwise(tracks):
-        said = reason(before, after, catalogue.legends[after.model].axes) if before.model == after.model else ""
+        said = reason(before, after, catalogue.legends[after.model]) if before.model == after.model else ""
         words.append(said if mixes(before, after) else f"clash: {said}".removesuffix(": "))
     return words[: len(tracks)]
 
 
-def reason(before: Seed | LibraryTrack, after: LibraryTrack, axes: tuple[str, ...]) -> str:
+def reason(before: Seed | LibraryTrack, after: LibraryTrack, legend: Legend) -> str:
     """How one track follows another, such as "8A → 9A · +1 BPM · a little more energy"."""
-    mood = _energy_words(before.energy, after.energy) or _character_words(before.weights, after.weights, axes)
+    mood = _energy_words(before.energy, after.energy) or _character_words(before.weights, after.weights, legend)
     return " · ".join(filter(None, [_key_words(before.key, after.key), _tempo_words(before.bpm, after.bpm), mood]))
 
 
@@ -105,9 +107,7 @@ def _candidates(catalogue: Catalogue, seed: Seed, among: np.ndarray | None) -> t
     """The rows that may be compared with the seed, and each one's cosine."""
     if seed.model not in catalogue.models or not seed.vector.any():
         return np.empty(0, np.intp), np.empty(0)
-    allowed = catalogue.has_sound & (catalogue["id"] != (seed.track_id or -1))
-    if len(catalogue.models) > 1:
-        allowed &= catalogue["model"] == seed.model
+    allowed = catalogue.has_sound & catalogue.is_by(seed.model) & (catalogue["id"] != (seed.track_id or -1))
     if not seed.missing:  # With the whole drive away, one can still prepare.
         allowed &= ~catalogue["missing"]
     rows = np.flatnonzero(allowed) if among is None else among[allowed[among]]
@@ -127,6 +127,10 @@ def _best(
 
 def _octaves(from_bpm: float | np.ndarray, to_bpm: float | np.ndarray) -> np.ndarray:
     return np.asarray(np.log2(to_bpm / from_bpm)).round().clip(-1, 1)
+
+
+def _likeness_words(similarity: float) -> str:
+    return f"{max(similarity, 0):.0%} alike"
 
 
 def _key_words(before: str, after: str) -> str:
@@ -155,8 +159,9 @@ def _energy_words(before: float | None, after: float | None) -> str:
     return words if abs(after - before) >= _MUCH_ENERGY else f"a little {words}"
 
 
-def _character_words(before: tuple[float, ...], after: tuple[float, ...], axes: tuple[str, ...]) -> str:
+def _character_words(before: tuple[float, ...], after: tuple[float, ...], legend: Legend) -> str:
     if not before or not after:
         return ""
-    gain, axis = max(zip(np.subtract(after, before), axes, strict=True))
-    return "" if gain < _OTHER_CHARACTER else _COMPARATIVES.get(axis) or f"more {title(axis).lower()}"
+    gains = np.subtract(after, before)
+    axis = legend.axes[gains.argmax()]
+    return move_words(axis, gained=True, is_genre=axis in genre_axes(legend)) if gains.max() >= _OTHER_CHARACTER else ""

@@ -23,7 +23,8 @@ from macroviz.session.store import store_path
 from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.hindsight import hindsight
 
-_FORMATS_WITH_MARKERS = frozenset({"json", "labels", "png"})
+DRAWN_FORMATS = frozenset({"png", "svg", "pdf", "timeline.png"})
+_FORMATS_WITH_MARKERS = DRAWN_FORMATS | {"json", "labels"}
 _load_model = cache(load_model)
 
 
@@ -36,7 +37,7 @@ class Recipe:
     features: bool
     out: Path | None
     formats: tuple[str, ...]
-    save_picture: Callable[[Recording, Path], None] | None = None  # For PNG, which only the window's code can draw.
+    draw: Callable[[Recording, Path, str], None] | None = None  # For DRAWN_FORMATS, which need the window's code.
 
     @property
     def model(self) -> Model:
@@ -100,8 +101,8 @@ def _read(path: Path, recipe: Recipe, threads: int) -> Recording:
 
 
 def _write(recording: Recording, path: Path, form: str, recipe: Recipe) -> None:
-    if form == "png" and recipe.save_picture:
-        recipe.save_picture(recording, path)
+    if form in DRAWN_FORMATS and recipe.draw:
+        recipe.draw(recording, path, form)
     else:
         export(recording, path, form)
 
