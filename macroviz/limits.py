@@ -1,10 +1,11 @@
-"""The sound that is accepted, from files, devices, stations and arrays alike."""
+"""What is accepted, from files, devices, stations, arrays and options alike."""
 
 from macroviz.errors import AudioError
 
 MIN_RATE_HZ = 4_000
 MAX_RATE_HZ = 768_000
 MAX_CHANNELS = 64
+MOST_OSC_OFFSET_MS = 1000  # Either way.
 
 
 def check_format(name: str, sample_rate: float, channels: int) -> None:

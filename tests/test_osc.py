@@ -4,11 +4,13 @@ import subprocess
 import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from made_up import LEGEND, made_up
+from made_up import CLUB, LEGEND, made_up
 
 from macroviz.errors import OutputError
 from macroviz.outputs.osc import OscSender
+from macroviz.session.beat_clock import BeatClock
 
 
 def free_port():
@@ -19,7 +21,7 @@ def free_port():
 
 @pytest.mark.skipif(not shutil.which("oscdump"), reason="needs liblo-tools")
 def test_liblo_receives_every_documented_address(tmp_path):
-    readings, port, dump = made_up([("speech", 5), ("electronic", 5)]), free_port(), tmp_path / "dump"
+    readings, port, dump = made_up([("speech", 5), ("techno", 5)], legend=CLUB), free_port(), tmp_path / "dump"
     turn = int(readings["time"].searchsorted(7.1))
     with dump.open("w") as file, subprocess.Popen(["oscdump", "-L", str(port)], stdout=file) as receiver:
         with OscSender(f"127.0.0.1:{port}", LEGEND) as sender:
@@ -29,7 +31,7 @@ def test_liblo_receives_every_documented_address(tmp_path):
                 time.sleep(0.05)
         receiver.terminate()
     lines = [line.split()[1:] for line in dump.read_text().split("transition")[1].splitlines()[1:-1]]
-    talk, music = ({address: values for address, _, *values in half} for half in (lines[:10], lines[10:]))
+    talk, music = ({address: values for address, _, *values in half} for half in (lines[:15], lines[15:]))
     row = readings[turn]
     weights = [row.groovy, row.classical, row.rough]
     assert list(map(float, music["/macroviz/weights"])) == pytest.approx(weights, abs=1e-5)
@@ -41,7 +43,56 @@ def test_liblo_receives_every_documented_address(tmp_path):
         ['""'],
         ["0.000000"],
     )
-    assert '/macroviz/transition ss "speech" "electronic"' in dump.read_text()
+    assert '/macroviz/transition ss "speech" "techno"' in dump.read_text()
+    for address, in_music, in_speech in (
+        ("style", '"techno"', '""'),
+        ("track", "1", "0"),
+        ("key", '"A minor"', '""'),
+        ("energy", "7.500000", "0.000000"),
+        ("bands", "0.800000 0.500000 0.250000", "0.000000 0.000000 0.000000"),
+    ):
+        assert [" ".join(half[f"/macroviz/{address}"]) for half in (music, talk)] == [in_music, in_speech]
+
+
+class Player:
+    """Tells a BeatClock of 240 bpm ten times a second, each time a little differently, as the engine does."""
+
+    def __init__(self, early_s=0.0):
+        self.began, self.paused_s, self.beats_s = time.perf_counter(), None, []
+        self.clock = BeatClock(lambda: self.beats_s.append(self.now_s()), self.now_s, early_s)
+
+    def now_s(self):
+        return self.paused_s or time.perf_counter() - self.began
+
+    def play(self, beats):
+        random = np.random.default_rng(0)
+        while len(self.beats_s) < beats:
+            assert self.now_s() < 30
+            self.clock.expect((self.now_s() // 0.25 + 1) * 0.25 + random.uniform(-0.004, 0.004), 240)
+            time.sleep(0.1)
+
+
+@pytest.mark.parametrize("early_s", [0, 0.1, -0.06, 0.35])
+def test_each_beat_comes_once_and_as_early_as_was_asked(early_s):
+    player = Player(early_s)
+    player.play(5)
+    player.clock.close()
+    beats = (np.array(player.beats_s) + early_s) / 0.25
+    assert (np.diff(beats) > 0.5).all()
+    assert np.median(np.abs(beats - beats.round())) * 0.25 < 0.02
+
+
+def test_beats_stop_with_a_pause_and_with_the_tempo():
+    paused, unsure = Player(), Player()
+    paused.play(1)
+    paused.paused_s = paused.now_s() - 0.11
+    unsure.play(1)
+    unsure.clock.expect(np.nan, np.nan)
+    before = len(unsure.beats_s)
+    time.sleep(0.6)
+    assert (paused.paused_s in paused.beats_s, len(unsure.beats_s)) == (False, before)
+    for player in paused, unsure:
+        player.clock.close()
 
 
 @pytest.mark.parametrize("target", ["", "9000", "127.0.0.1", "127.0.0.1:x", "127.0.0.1:70000", ":9000", "[::1"])

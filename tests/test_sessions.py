@@ -155,7 +155,7 @@ def test_osc_trouble_is_told_once_for_each_outage(monkeypatch):
         receiver.bind(("127.0.0.1", 0))
         with OscSender(f"127.0.0.1:{receiver.getsockname()[1]}", LEGEND) as sender:
             sink = OscSink(sender)
-            sink.report = told.append
+            sink.report, sink.now_s = told.append, lambda: 0.0
             for _ in range(2):
                 with monkeypatch.context() as patch:
                     patch.setattr(socket.socket, "sendto", unreachable)

@@ -14,7 +14,7 @@ import click
 from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.sources import Radio, Source, is_url
 from macroviz.cli.console import complain, print_lines
-from macroviz.cli.options import model_option, tempo_range_option
+from macroviz.cli.options import model_option, osc_offset_option, tempo_range_option
 from macroviz.cli.side_by_side import Options, SideBySide
 from macroviz.cli.sources import source_options
 from macroviz.errors import AudioError, OutputError
@@ -49,6 +49,7 @@ class _StatusSink(Sink):
 @click.option("--favourites", is_flag=True, help="Also follow all your favourite stations.")
 @click.option("--duration", "duration_s", type=_SECONDS, metavar="S", help="Stop after this many seconds.")
 @click.option("--osc", metavar="HOST:PORT", help="Also send the readings as OSC messages.")
+@osc_offset_option
 @click.option("--journal", metavar="FILE|FOLDER", help="Also save them: in a new journal, or by station and day.")
 @click.option("--keep-days", type=click.IntRange(min=1), metavar="N", help="Delete these stations' older journals.")
 @click.option(
@@ -69,6 +70,7 @@ def command(
     favourites: bool,
     duration_s: float | None,
     osc: str | None,
+    osc_offset_ms: int | None,
     journal: str | None,
     keep_days: int | None,
     alert_after_s: float,
@@ -87,6 +89,8 @@ def command(
     stations = _side_by_side(sources, favourites)
     if stations and osc:
         raise click.UsageError("--osc takes one source, as its messages do not say where they come from.")
+    if osc_offset_ms is not None and not osc:
+        raise click.UsageError("--osc-offset goes with --osc HOST:PORT.")
     if keep_days and not (journal and (stations or isinstance(sources[0], Radio))):
         raise click.UsageError("--keep-days goes with stations and --journal FOLDER.")
     folder = _journal_folder(journal, is_needed=bool(stations or keep_days))
@@ -117,7 +121,8 @@ def command(
     with ExitStack() as stack:
         sinks = [_StatusSink(), *_journal_sinks(sources[0], journal, options)]
         if osc:
-            sinks.append(OscSink(stack.enter_context(OscSender(osc, options.model.legend))))
+            sender = stack.enter_context(OscSender(osc, options.model.legend))
+            sinks.append(OscSink(sender, (osc_offset_ms or 0) / 1000))
         sys.exit(int(_follow_queue(sources, sinks, options, reader_left)))
 
 

@@ -133,7 +133,7 @@ class Controller(QObject):
         return {
             "connecting": f"Connecting to {self._connecting.session.name}…" if self._connecting else "",
             "behind": f"Still listening to {behind.name}: N returns" if behind and behind.playing else "",
-            "osc": f"● OSC to {self.outputs.osc.target}" if self.outputs.osc else "",
+            "osc": self.outputs.osc_status,
             "journal": "Keeping a journal" if self.outputs.journal_path else "",
         }
 
@@ -162,12 +162,12 @@ class Controller(QObject):
         self.save_settings()
         self.outputs.set_journalling(enabled)
 
-    def send_osc(self, target: str | None) -> None:
-        """None stops sending."""
+    def send_osc(self, target: str | None, offset_ms: int | None = None) -> None:
+        """None stops sending. Beats are sent `offset_ms` early; without it, as the settings say."""
         from macroviz.outputs.osc import OscSender
 
         def connected(sender: OscSender) -> None:
-            self.outputs.set_osc(sender)
+            self.outputs.set_osc(sender, self.settings.osc_offset_ms if offset_ms is None else offset_ms)
             self.settings.osc_target = sender.target
 
         self.outputs.set_osc(None)
@@ -240,6 +240,8 @@ class Controller(QObject):
                 self.settings.remember_file(source)
         if prepared.stored:
             session.restore_markers(prepared.stored)
+        if not prepared.journal:
+            session.history.correct(prepared.corrections)
         if prepared.journal and self._is_listening:
             self._show(session, place)
         else:

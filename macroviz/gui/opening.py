@@ -1,7 +1,7 @@
 """The slow steps before a source can be shown. They need no Qt, so they run off its thread or before it starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from macroviz.outputs.recording import Recording
 from macroviz.session import markers
 from macroviz.session.base import Session
 from macroviz.session.history import History
+from macroviz.session.track_edits import load_corrections
+from macroviz.tracking.corrections import Corrections
 
 
 def open_model(path: Path | None) -> Model:
@@ -26,10 +28,11 @@ def open_model(path: Path | None) -> Model:
 
 @dataclass(frozen=True)
 class Prepared:
-    """`journal` is the session of a journal, which is complete once read. Live sources have neither field."""
+    """`journal` is the session of a journal, which is complete once read. Live sources have no field."""
 
     stored: markers.Stored | None = None
     journal: Session | None = None
+    corrections: Corrections = field(default_factory=Corrections)  # Of an audio file.
 
 
 def prepare(source: Source) -> Prepared:
@@ -40,10 +43,22 @@ def prepare(source: Source) -> Prepared:
     if is_journal(source):
         recording = _read_journal(source)
         session = Session(recording.source, History.of(recording.readings), recording.started_at)
-        return Prepared(markers.of_journal(source, recording), session)
+        stored = markers.of_journal(source, recording)
+        session.history.correct(load_corrections(stored.key))
+        _go_to_last_music(session)
+        return Prepared(stored, session)
     _require_one_window(source)
     import_module("macroviz.session.file")
-    return Prepared(markers.of_file(source))
+    stored = markers.of_file(source)
+    return Prepared(stored, corrections=load_corrections(stored.key, source))
+
+
+def _go_to_last_music(session: Session) -> None:
+    """A journal that ends in speech or silence would open with no dot."""
+    settled = session.history.settled
+    if settled.tracks and settled.sections[-1].state != "music":
+        last = settled.tracks[-1]
+        session.seek(max(last.end - WINDOW_S, (last.start + last.end) / 2))
 
 
 def require_something_to_show(sources: Sequence[Source]) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class SessionOutputs:
     def __init__(self, *, journalling: bool) -> None:
         self.osc: OscSender | None = None
+        self.osc_offset_ms = 0
         self._journalling = journalling
         self._session: Session | None = None
         self._osc_sink: OscSink | None = None
@@ -28,6 +29,11 @@ class SessionOutputs:
         """The journal that is being written."""
         sink = self._journal_sink
         return sink.path if sink and sink.is_open else None
+
+    @property
+    def osc_status(self) -> str:
+        offset = f", beat {abs(self.osc_offset_ms)} ms {'early' if self.osc_offset_ms > 0 else 'late'}"
+        return f"● OSC to {self.osc.target}{offset if self.osc_offset_ms else ''}" if self.osc else ""
 
     def new_journal_sink(self, source: Source) -> FolderJournalSink | None:
         """For a live session that is about to be made, so that it misses nothing."""
@@ -52,16 +58,16 @@ class SessionOutputs:
         if self._journal_sink:
             session.add_sink(self._journal_sink)
 
-    def set_osc(self, sender: "OscSender | None") -> None:
-        """Takes `sender` over, and closes the one before it."""
+    def set_osc(self, sender: "OscSender | None", offset_ms: int = 0) -> None:
+        """Takes `sender` over, and closes the one before it. Beats are sent `offset_ms` early."""
         if self._session and self._osc_sink:
             self._session.remove_sink(self._osc_sink)
         if self.osc:
             self.osc.close()
-        self.osc, self._osc_sink = sender, None
+        self.osc, self.osc_offset_ms, self._osc_sink = sender, offset_ms, None
         self._attach_osc()
 
     def _attach_osc(self) -> None:
         if self.osc and self._session and self._session.can_play:
-            self._osc_sink = OscSink(self.osc)
+            self._osc_sink = OscSink(self.osc, self.osc_offset_ms / 1000)
             self._session.add_sink(self._osc_sink)

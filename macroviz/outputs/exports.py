@@ -12,8 +12,7 @@ from macroviz.outputs.recording import Recording
 from macroviz.outputs.rows import csv_rows, json_rows
 from macroviz.outputs.text import csv_cell
 from macroviz.text import one_line
-from macroviz.tracking.hindsight import Section, Track, hindsight
-from macroviz.tracking.readings import Readings
+from macroviz.tracking.hindsight import Section, Track
 from macroviz.tracking.titles import Titles
 
 # A station names a track within seconds of its start, before or after.
@@ -37,7 +36,7 @@ def _json(recording: Recording) -> Iterator[bytes]:
     readings = recording.readings
     document = jsonl.header(readings.legend, source=recording.source, started_at=recording.started_at)
     del document["type"]
-    settled = hindsight(readings)
+    settled = recording.settled()
     for name, parts in ("sections", settled.sections), ("tracks", settled.tracks):
         document[name] = [
             {key: None if value in ("", ()) else value for key, value in asdict(part).items()} for part in parts
@@ -58,7 +57,7 @@ def _cue(recording: Recording) -> Iterator[bytes]:
 
     file_type = _CUE_FILE_TYPES.get(Path(recording.source).suffix.lower(), "WAVE")
     lines = [f"TITLE {quoted(recording.source)}", f"FILE {quoted(recording.source)} {file_type}"]
-    for number, (part, name) in enumerate(_named_contents(recording.readings), 1):
+    for number, (part, name) in enumerate(_named_contents(recording), 1):
         seconds, frames = divmod(round(part.start * _CUE_FRAMES_PER_S), _CUE_FRAMES_PER_S)
         lines.append(f"  TRACK {number:02} AUDIO")
         lines.append(f"    TITLE {quoted(name)}")
@@ -67,14 +66,14 @@ def _cue(recording: Recording) -> Iterator[bytes]:
 
 
 def _labels(recording: Recording) -> Iterator[bytes]:
-    labels = [(part.start, part.end, name) for part, name in _named_contents(recording.readings)]
+    labels = [(part.start, part.end, name) for part, name in _named_contents(recording)]
     labels += [(e.time, e.time, e.text or "Marker") for e in recording.readings.events if e.type == "marker"]
     return (f"{start:.6f}\t{end:.6f}\t{one_line(name)}\n".encode() for start, end, name in sorted(labels))
 
 
-def _named_contents(readings: Readings) -> Iterator[tuple[Track | Section, str]]:
+def _named_contents(recording: Recording) -> Iterator[tuple[Track | Section, str]]:
     """Each track, and what lies between them, with a name such as "House, 128 BPM, A minor: Artist - Title"."""
-    settled, titles = hindsight(readings), Titles(readings.events)
+    settled, titles = recording.settled(), Titles(recording.readings.events)
     songs = {track.title for track in settled.tracks}
     for part in settled.contents():
         if isinstance(part, Track):

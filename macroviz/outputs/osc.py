@@ -2,16 +2,21 @@
 
 import socket
 from collections.abc import Iterator
+from itertools import count
 from urllib.parse import urlsplit
 
+import numpy as np
 from pythonosc.osc_message_builder import build_msg
 
 from macroviz.errors import OutputError
-from macroviz.model.legend import Legend
+from macroviz.model.legend import Legend, rgb
+from macroviz.tracking.columns import COLUMNS, Column
 from macroviz.tracking.events import Event
-from macroviz.tracking.readings import Reading, Readings
+from macroviz.tracking.readings import Readings
 
 Message = tuple[str, list[float | str]]
+
+_SENT = [column for column in COLUMNS if column.osc]
 
 
 class OscSender:
@@ -22,14 +27,21 @@ class OscSender:
             raise OutputError(f"OSC needs a model with three axes, and this one has {len(legend.axes)}")
         self.target = target.strip()
         self.trouble = ""  # Why the last messages were not sent.
+        self._beat_numbers = count(1)
         family, self._address = _resolve(target)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
 
     def send(self, readings: Readings) -> None:
-        messages = [message for row in readings for message in _reading_messages(row, readings.legend)]
-        messages += [message for event in readings.events for message in _event_messages(event)]
+        events = (message for event in readings.events for message in _event_messages(event))
+        self._send([*_reading_messages(readings), *events])
+
+    def send_beat(self) -> None:
+        """Any thread may call it."""
+        self._send([("beat", [next(self._beat_numbers)])])
+
+    def _send(self, messages: list[Message]) -> None:
         try:
             for address, values in messages:
                 self._socket.sendto(build_msg(f"/macroviz/{address}", values).dgram, self._address)
@@ -66,17 +78,23 @@ def _resolve(target: str) -> tuple[socket.AddressFamily, tuple]:
     return family, address
 
 
-def _reading_messages(row: Reading, legend: Legend) -> Iterator[Message]:
-    weights = [row[axis] or 0.0 for axis in legend.axes]
-    yield "state", [row.state]
-    yield "level", [row.level_db]
-    yield "weights", weights
-    for number, weight in enumerate(weights, 1):
-        yield f"axis/{number}", [weight]
-    yield "color", [byte / 255 for byte in bytes.fromhex((row.color or "#000000")[1:])]
-    yield "genre", [row.genre or ""]
-    yield "confidence", [row.confidence or 0.0]
-    yield "bpm", [row.bpm or 0.0]
+def _reading_messages(readings: Readings) -> Iterator[Message]:
+    for record in readings.records:
+        for column in _SENT:
+            values = _arguments(column, record, readings.legend)
+            yield str(column.osc), values
+            if column.name == "weights":  # Also one by one, for programs that map an address to a single fader.
+                yield from ((f"axis/{number}", [weight]) for number, weight in enumerate(values, 1))
+
+
+def _arguments(column: Column, record: np.void, legend: Legend) -> list:
+    """Empty numbers are 0 and empty names "". A column without decimals gives integers."""
+    if column.name == "color":
+        return (rgb(record["weights"]) / 255).tolist()
+    if column.names:
+        return [(*column.names(legend), "")[record[column.name]]]
+    values = [0.0 if value != value else value for value in np.ravel(record[column.name]).tolist()]
+    return [round(value, column.digits or None) for value in values]
 
 
 def _event_messages(event: Event) -> Iterator[Message]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from macroviz.tracking.corrections import Corrections, corrected
+from macroviz.tracking.hindsight import Hindsight, hindsight
 from macroviz.tracking.readings import Readings
 
 
@@ -17,3 +19,8 @@ class Recording:
     source: str
     started_at: float | None = None
     extras: dict[str, list[Any]] = field(default_factory=dict)
+    corrections: Corrections = field(default_factory=Corrections)
+
+    def settled(self) -> Hindsight:
+        """The sections and tracks, as a CUE sheet and the user have corrected them."""
+        return corrected(hindsight(self.readings), self.readings, self.corrections)

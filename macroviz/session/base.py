@@ -1,25 +1,29 @@
-"""What every session has: a history, a position in it, markers and sinks."""
+"""What every session has: a history, a position in it, markers, track edits and sinks."""
 
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from macroviz.audio.meter import Meter
 from macroviz.log import explain
-from macroviz.model.legend import MUSIC, NOISE, SILENCE, SPEECH, STATES, title
+from macroviz.model.legend import STATES, title
 from macroviz.model.scorer import Model
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.text import clock, time_of_day
 from macroviz.session.history import History, Moment
 from macroviz.session.markers import Edits, Stored, edited, save_edits
 from macroviz.session.sinks import Sink, SinkThread
+from macroviz.session.track_edits import delete_edit, save_edit
 from macroviz.session.vector_log import VectorLog
+from macroviz.tracking.corrections import TrackEdit
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
-_STATE_DETAILS = {SPEECH: "Someone is talking", NOISE: "Sound, but not music", SILENCE: "Nothing to hear"}
+_STATE_DETAILS = {"speech": "Someone is speaking", "noise": "Sound, but not music", "silence": "Nothing to hear"}
 
 
 class Session:
@@ -34,11 +38,12 @@ class Session:
 
     def __init__(self, name: str, history: History, started_at: float | None = None) -> None:
         self.name, self.history, self.started_at = name, history, started_at
-        self.key = ""  # What its markers are stored under; empty if they are not.
+        self.key = ""  # What its markers and track edits are stored under; empty if they are not.
         self.vectors = VectorLog()
         self.hints = deque(_notices(history.events))
         self.errors: deque[str] = deque()
         self.failed = False
+        self.undone: list[TrackEdit] = []  # What `redo` would do again, the next last.
         self._chosen_s: float | None = None
         self._sinks: dict[Sink, SinkThread] = {}  # Replaced and never changed, as the worker reads it meanwhile.
         self._removed_sinks: list[SinkThread] = []
@@ -113,7 +118,12 @@ class Session:
         """Takes what the worker has found into the history."""
 
     def moment(self) -> Moment:
-        return self._moment(self.history, self.position_s, "No reading", "Nothing was heard here")
+        """At the position."""
+        return self._settled_moment(self.position_s, "No reading", "Nothing was heard here")
+
+    def sounding_moment(self) -> Moment:
+        """What is being heard, also while the user looks back."""
+        return self.moment()
 
     def seek(self, time_s: float) -> None:
         self._chosen_s = max(time_s, 0.0) if time_s < self.now_s else None
@@ -148,14 +158,30 @@ class Session:
     def edit_markers(self, edits: Edits) -> None:
         """Adds, renames and deletes markers, and stores that in the background."""
         self.history.replace_events(edited(self.history.events, edits))
-        self._store(edits)
+        self._store("marker", partial(save_edits, self.key, edits))
+
+    def edit_tracks(self, edit: TrackEdit) -> None:
+        self.undone.clear()
+        self._add_edit(edit)
+
+    def undo(self) -> None:
+        """Takes back the last edit of the tracks, if there is one. It may be from an earlier run."""
+        corrections = self.history.corrections
+        if corrections.edits:
+            self.undone.append(corrections.edits[-1])
+            self.history.correct(replace(corrections, edits=corrections.edits[:-1]))
+            self._store("edit", partial(delete_edit, self.key, self.undone[-1]))
+
+    def redo(self) -> None:
+        if self.undone:
+            self._add_edit(self.undone.pop())
 
     def recording(self) -> Recording:
-        return Recording(self.history.readings(), self.name, self.started_at)
+        return Recording(self.history.readings(), self.name, self.started_at, corrections=self.history.corrections)
 
     def add_sink(self, sink: Sink) -> None:
         """It gets what is heard from now on, until it is removed or the session closes."""
-        sink.report = self.errors.append
+        sink.report, sink.now_s = self.errors.append, lambda: self.now_s
         self._sinks = self._sinks | {sink: SinkThread(sink, self._fail)}
 
     def remove_sink(self, sink: Sink) -> None:
@@ -205,32 +231,45 @@ class Session:
         self.failed = True
 
     def _keep_new_marker(self, marker: Event) -> None:
-        self._store({marker.time: marker.text})
+        self._store("marker", partial(save_edits, self.key, {marker.time: marker.text}))
 
-    def _store(self, edits: Edits) -> None:
-        def save() -> None:
+    def _add_edit(self, edit: TrackEdit) -> None:
+        corrections = self.history.corrections
+        self.history.correct(replace(corrections, edits=(*corrections.edits, edit)))
+        self._store("edit", partial(save_edit, self.key, edit))
+
+    def _store(self, what: str, save: Callable[[], None]) -> None:
+        def try_to_save() -> None:
             try:
-                save_edits(self.key, edits)
+                save()
             except Exception as error:
-                self.errors.append(f"The marker is not saved. {explain(error)}")
+                self.errors.append(f"The {what} is not saved. {explain(error)}")
 
         if self.key and self._closing.ident is None:
-            self._saving.submit(save)
+            self._saving.submit(try_to_save)
         else:
-            self.errors.append("The marker is not saved, and lasts only while this stays open")
+            self.errors.append(f"The {what} is not saved, and lasts only while this stays open")
 
     def _when(self) -> str:
         return time_of_day(self.started_at + self.position_s) if self.started_at else clock(self.position_s)
 
+    def _settled_moment(self, time_s: float, word: str, detail: str = "") -> Moment:
+        settled = self.history.settled
+        if (section := settled.section_at(time_s)) is None:
+            return self._moment(self.history, time_s, word, detail)
+        record, track = self.history.record_at(time_s), settled.track_at(time_s)
+        return Moment(self.history, time_s, record, *_state_words(section.state), section, track)
+
     @staticmethod
-    def _moment(history: History, time_s: float, *without_reading: str) -> Moment:
-        """`without_reading` is the word and the detail for when there is none at that time."""
+    def _moment(history: History, time_s: float, word: str, detail: str = "") -> Moment:
+        """From the reading alone. `word` and `detail` are for when there is none at that time."""
         record = history.record_at(time_s)
-        if record is None:
-            return Moment(history, time_s, None, *without_reading)
-        if record["state"] == MUSIC:
-            return Moment(history, time_s, record, "")
-        return Moment(history, time_s, record, title(STATES[record["state"]]), _STATE_DETAILS[record["state"]])
+        words = (word, detail) if record is None else _state_words(STATES[record["state"]])
+        return Moment(history, time_s, record, *words)
+
+
+def _state_words(state: str) -> tuple[str, str]:
+    return (title(state), _STATE_DETAILS[state]) if state in _STATE_DETAILS else ("", "")
 
 
 def _notices(events: Sequence[Event]) -> list[str]:

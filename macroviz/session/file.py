@@ -96,7 +96,7 @@ class FileSession(Session):
         # The first window's reading stands for the three seconds that it covers.
         time_s = max(min(self.now_s, self.history.end_s) if whole else self.now_s, WINDOW_S)
         word = "Analysis failed" if self.incomplete else "Analysing" if self._analysing else "No reading"
-        return self._moment(self._preview[1] if self._preview else self.history, time_s, word)
+        return self._moment(self._preview[1], time_s, word) if self._preview else self._settled_moment(time_s, word)
 
     def seek(self, time_s: float) -> None:
         self.player.seek(min(time_s, self.length_s or time_s))
@@ -109,10 +109,12 @@ class FileSession(Session):
             self.player.play()
 
     def retune(self, model: Model, tempo_range: tuple[float, float] | None) -> None:
-        """The sound goes on, and the markers stay."""
+        """The sound goes on, and the markers and track edits stay."""
         self._stop_analysis()
         self.model, self.tempo_range = model, tempo_range
+        corrections = self.history.corrections
         self.history = History.of(Readings.empty(model.legend, self.markers))
+        self.history.correct(corrections)
         self.vectors = VectorLog()
         self._main = AnalysisPass(self.path, model, tempo_range)
         self._analysing = True

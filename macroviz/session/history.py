@@ -8,8 +8,9 @@ import numpy as np
 
 from macroviz.features.grid import HOP_S
 from macroviz.model.legend import MUSIC, Legend
+from macroviz.tracking.corrections import Corrections, corrected
 from macroviz.tracking.events import Event
-from macroviz.tracking.hindsight import Hindsight, Section, hindsight
+from macroviz.tracking.hindsight import Hindsight, Section, Track, hindsight
 from macroviz.tracking.readings import Readings, record_type
 
 SMOOTHING_S = 2.0
@@ -27,9 +28,11 @@ class History:
     def __init__(self, legend: Legend) -> None:
         self.legend = legend
         self.events: list[Event] = []
-        self.edits = 0  # How often events were changed, and not merely added.
+        self.edits = 0  # How often events or tracks were changed, and not merely added.
         self.titles: list[Event] = []
-        self._settled = Hindsight()
+        self.has_tracks = False  # A journal of format 1 has none, though hindsight divides it by genre.
+        self.corrections = Corrections()
+        self._found = self._settled = Hindsight()  # Without the corrections, and with them.
         self._settled_rows = 0
         self._records = np.empty(_FIRST_CAPACITY, record_type(len(legend.axes)))
         self._times = np.empty(_FIRST_CAPACITY)  # Again, side by side: searching a strided column would copy it.
@@ -50,9 +53,12 @@ class History:
         """Sections and tracks, worked out when they are asked for and at most once for each second of sound."""
         if self._settled_rows < len(self.times):
             if self._only_lengthens(self.records[max(self._settled_rows - 1, 0) :]):
-                self._settled = self._settled.lengthened(round(self.end_s, 1))
+                end_s = round(self.end_s, 1)
+                self._found, self._settled = self._found.lengthened(end_s), self._settled.lengthened(end_s)
             else:
-                self._settled = hindsight(Readings(self.legend, self.records, tuple(self.titles)), self._settled)
+                readings = Readings(self.legend, self.records, tuple(self.titles))
+                self._found = hindsight(readings, self._found)
+                self._settled = corrected(self._found, readings, self.corrections)
             self._settled_rows = len(self.times)
         return self._settled
 
@@ -67,12 +73,17 @@ class History:
         insort(self.events, event, key=_by_time)
         if event.type == "title":
             insort(self.titles, event, key=_by_time)
-            if event.time < self.end_s - STALE_S:  # As from a CUE sheet: it names what is already settled.
-                self._settled, self._settled_rows = Hindsight(), 0
+            if event.time < self.end_s - STALE_S:  # It names what is already settled.
+                self._found, self._settled_rows = Hindsight(), 0
 
     def replace_events(self, events: list[Event]) -> None:
         """They are in order of time, and have the same titles as before."""
         self.events = events
+        self.edits += 1
+
+    def correct(self, corrections: Corrections) -> None:
+        """Replaces the corrections."""
+        self.corrections, self._settled_rows = corrections, 0
         self.edits += 1
 
     def extend(self, readings: Readings) -> None:
@@ -80,6 +91,7 @@ class History:
             self.add(event)
         if not len(readings):
             return
+        self.has_tracks = self.has_tracks or bool(np.isfinite(readings.records["track"]).any())
         old, new = len(self.times), len(self.times) + len(readings)
         if new > len(self._times):
             self._records, self._times = np.empty(2 * new, self._records.dtype), np.empty(2 * new)
@@ -136,7 +148,11 @@ class History:
         count = music.sum(axis=1)
         mostly = 2 * count >= samples
         mean = np.einsum("bsa->ba", weights) / np.where(mostly, count, np.nan)[:, None]
-        return Bins(first * width_s, width_s, mean, np.where(mostly, MUSIC, states.max(axis=1)))
+        energies = self.records["energy"][rows].reshape(music.shape)
+        rated = music & np.isfinite(energies)
+        ratings = np.where(mostly & rated.any(axis=1), rated.sum(axis=1), np.nan)
+        energy = np.where(rated, energies, 0).sum(axis=1) / ratings
+        return Bins(first * width_s, width_s, mean, energy, np.where(mostly, MUSIC, states.max(axis=1)))
 
     def _only_lengthens(self, records: np.ndarray) -> bool:
         """Whether the readings after the first of these, which is settled, give hindsight nothing new to weigh."""
@@ -146,20 +162,34 @@ class History:
 
 @dataclass(frozen=True)
 class Bins:
-    """Mean weights (bins, axes), NaN unless the bin is mostly music, and each bin's state or NO_READING."""
+    """Mean weights (bins, axes) and energy (bins,), NaN unless the bin is mostly music, and each bin's state or NO_READING."""
 
     start_s: float
     width_s: float
     weights: np.ndarray
+    energy: np.ndarray
     states: np.ndarray
 
 
 @dataclass(frozen=True)
 class Moment:
-    """What the window shows. `word` says why there is no dot, and is empty when there is one."""
+    """What the window shows. `word` says why there is no dot, and is empty when there is one.
+
+    An analysed moment has its `section` and `track` from hindsight. At the live present only the reading is known.
+    """
 
     history: History
     time_s: float
     record: np.void | None
     word: str
     detail: str = ""
+    section: Section | None = None
+    track: Track | None = None
+
+    @property
+    def beat_phase(self) -> float | None:
+        """How far the present beat has run, from 0 to 1. None where there is no beat."""
+        if self.record is None or self.word:
+            return None
+        phase = (self.time_s - float(self.record["next_beat"])) * float(self.record["bpm"]) / 60 % 1
+        return None if np.isnan(phase) else phase

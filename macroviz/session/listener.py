@@ -44,7 +44,7 @@ class Listener:
 
     The clock reads `start_s` at the first sound and keeps time through gaps. Files and radio are played at `volume`,
     or not at all if it is None. Inputs and system audio never are. The worker waits for `step_s` of sound at a time:
-    longer steps delay the readings, and cost much less processor time. It may be changed at any time.
+    longer steps delay the readings, and cost much less processor time. It and `tempo_range` may be changed at any time.
     """
 
     def __init__(
@@ -67,7 +67,8 @@ class Listener:
         self.started_at = time.time() - start_s  # The Unix time of 0 s. It is final by the first `on_readings`.
         self.last_track = last_track  # The number of the latest track. After a gap the next one begins.
         self.step_s = step_s
-        self._model, self._on_readings, self._tempo_range, self._volume = model, on_readings, tempo_range, volume
+        self.tempo_range = tempo_range
+        self._model, self._on_readings, self._volume = model, on_readings, volume
         self._analysed_s = start_s
         self._clock: tuple[float, float] | None = None  # A time of the readings, and the Unix time at which it was.
         self._feed: Feed | None = None
@@ -181,6 +182,8 @@ class Listener:
             cursor += len(block)
             self._analysed_s = base_s + cursor / rate
             self._keep_time(base_s + feed.present / rate)
+            if analyzer.tempo_range != self.tempo_range:
+                analyzer.tempo_range = self.tempo_range
             readings = analyzer.push(block)
             if len(readings):
                 self.last_track = int(np.fmax.reduce(readings.records["track"], initial=self.last_track))
@@ -215,7 +218,7 @@ class Listener:
             model=self._model,
             start_s=self._analysed_s,
             first_track=self.last_track + 1,
-            tempo_range=self._tempo_range,
+            tempo_range=self.tempo_range,
             vectors=True,
         )
 

@@ -122,8 +122,9 @@ class LiveSession(Session):
         self._take_in([self._arriving.popleft() for _ in range(len(self._arriving))])
 
     def moment(self) -> Moment:
-        if self._chosen_s is not None:
-            return super().moment()
+        return self.sounding_moment() if self._chosen_s is None else super().moment()
+
+    def sounding_moment(self) -> Moment:
         if words := _WORDS.get(self.listener.status):
             return Moment(self.history, self.now_s, None, *words)
         return self._moment(self.history, self.now_s, "Warming up", "A reading takes 3 s of sound")
@@ -147,10 +148,7 @@ class LiveSession(Session):
 
     def retune(self, model: Model, tempo_range: tuple[float, float] | None) -> None:
         """The model stays, since a history and a journal hold the readings of only one."""
-        self._tempo_range = tempo_range
-        if self.playing:
-            self.listener.stop()
-            self._resume()
+        self._tempo_range = self.listener.tempo_range = tempo_range
 
     def _keep_new_marker(self, marker: Event) -> None:
         """It goes into the journal, and so travels with it."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from macroviz.log import explain
 from macroviz.outputs import jsonl
 from macroviz.outputs.recording import Recording
+from macroviz.session.beat_clock import BeatClock
 from macroviz.tracking.events import Event
 
 if TYPE_CHECKING:
@@ -23,7 +24,9 @@ class Sink:
     An error that they raise ends this sink and fails the session. `report` shows a problem that the sink outlasts.
     """
 
-    report: Callable[[str], None]  # Set when a session takes the sink.
+    # Both are set when a session takes the sink.
+    report: Callable[[str], None]
+    now_s: Callable[[], float]  # The time of what is sounding.
 
     def write(self, part: Recording) -> None:
         """The next readings and events. On a live source, `part.started_at` is None until there has been sound."""
@@ -51,16 +54,29 @@ class JsonLinesSink(Sink):
 
 
 class OscSink(Sink):
-    """Leaves `sender` open, since one serves session after session. Says once for each outage that sending fails."""
+    """Leaves `sender` open, since one serves session after session. Says once for each outage that sending fails.
 
-    def __init__(self, sender: "OscSender") -> None:
-        self._sender = sender
+    Each beat is sent `early_s` before it is heard.
+    """
+
+    def __init__(self, sender: "OscSender", early_s: float = 0.0) -> None:
+        self._sender, self._early_s = sender, early_s
+        self._beats: BeatClock | None = None
+        self._has_reported = False
 
     def write(self, part: Recording) -> None:
-        before = self._sender.trouble
+        if len(part.readings):
+            self._beats = self._beats or BeatClock(self._sender.send_beat, self.now_s, self._early_s)
+            latest = part.readings.records[-1]
+            self._beats.expect(float(latest["next_beat"]), float(latest["bpm"]))
         self._sender.send(part.readings)
-        if self._sender.trouble and not before:
-            self.report(self._sender.trouble)
+        if (trouble := self._sender.trouble) and not self._has_reported:
+            self.report(trouble)
+        self._has_reported = bool(trouble)
+
+    def close(self) -> None:
+        if self._beats:
+            self._beats.close()
 
 
 class SinkThread:

@@ -20,6 +20,7 @@ from macroviz.gui.controller import Controller
 from macroviz.gui.forms import Form, last_folder, pick
 from macroviz.gui.listen.exporting import export_session
 from macroviz.gui.window import Window
+from macroviz.limits import MOST_OSC_OFFSET_MS
 from macroviz.outputs import journal
 from macroviz.session.base import Session
 from macroviz.session.journals import file_stem
@@ -115,10 +116,21 @@ def toggle_osc(window: QWidget, controller: Controller) -> None:
     if controller.outputs.osc:
         controller.send_osc(None)
         return
-    sentence = "Sends the weights, colour, genre, tempo, state and transitions to a lighting or VJ program, over UDP."
+    sentence = (
+        "Sends the character, colour, genre, track, key, energy and beat to a lighting or VJ program, over UDP. "
+        "If the lights lag behind the music, send the beat that much earlier."
+    )
     form, target = Form(window, "Send OSC", sentence, "Send"), QLineEdit(controller.settings.osc_target)
+    offset = QSpinBox(minimum=-MOST_OSC_OFFSET_MS, maximum=MOST_OSC_OFFSET_MS, singleStep=5, suffix=" ms")
+    offset.setValue(controller.settings.osc_offset_ms)
     form.rows.addRow("&Host:port", target)
-    form.accepted.connect(lambda: controller.send_osc(target.text()))
+    form.rows.addRow("&Beat earlier by", offset)
+
+    def send() -> None:
+        controller.settings.osc_offset_ms = offset.value()
+        controller.send_osc(target.text())
+
+    form.accepted.connect(send)
     form.open()
 
 
