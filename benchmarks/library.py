@@ -28,6 +28,7 @@ from macroviz.audio.files.folders import find_audio  # noqa: E402
 from macroviz.library.analysis import file_state  # noqa: E402
 from macroviz.library.api import Library  # noqa: E402
 from macroviz.library.tables import open_library, read_track  # noqa: E402
+from macroviz.library.words import track_words  # noqa: E402
 from macroviz.tracking.key_names import KEYS  # noqa: E402
 
 NEIGHBOURS = 5
@@ -59,7 +60,7 @@ def repeat_with_noise(paths, *, on_disk=False):
     def name(count):
         return " ".join("".join(words.choices(SYLLABLES, k=3)).title() for _ in range(count))
 
-    artists = [name(2) for _ in range(len(paths) // 10 + 1)]
+    albums = [(name(2), name(2)) for _ in range(len(paths) // 10 + 1)]
     with open_library() as store:
         real = [read_track(store, id) for (id,) in store.execute("SELECT id FROM library_tracks WHERE length(vector)")]
         insert = f"INSERT INTO library_tracks VALUES ({', '.join(f':{column}' for column in real[0])})"
@@ -68,13 +69,14 @@ def repeat_with_noise(paths, *, on_disk=False):
             vector = np.frombuffer(row["vector"], "<f2")
             vector = vector + noise.normal(0, 0.4 / len(vector) ** 0.5, len(vector))
             weights = np.frombuffer(row["weights"], "<f4") * noise.lognormal(0, 0.35, 4)
-            row |= {"id": None, "path": os.fsencode(path), "artist": words.choice(artists), "title": name(3)}
-            row |= {"album": name(2), "key": words.choice(KEYS), "duration_s": words.uniform(150, 480)}
+            row |= {"id": None, "path": os.fsencode(path), "title": name(3)}
+            row["artist"], row["album"] = words.choice(albums)
+            row |= {"key": words.choice(KEYS), "duration_s": words.uniform(150, 480)}
             row |= {"bpm": round((row["bpm"] or 100) * words.uniform(0.95, 1.05), 1)}
             row |= {"energy": round(min(max((row["energy"] or 5) + words.gauss(0, 1), 0), 10), 1)}
             row |= {"vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes()}
             row |= {"weights": (weights / weights.sum()).astype("<f4").tobytes()}
-            store.execute(insert, row | (file_state(path) if on_disk else {}))
+            store.execute(insert, row | {"words": track_words(row)} | (file_state(path) if on_disk else {}))
 
 
 def time_scanning(files, work, rounds):

@@ -9,7 +9,8 @@ import numpy as np
 from macroviz.api import analyze
 from macroviz.errors import AudioError
 from macroviz.library.catalogue import MOST_AXES, STRIP_PARTS
-from macroviz.library.tags import Tags, file_tags
+from macroviz.library.file_tags import file_tags
+from macroviz.library.tags import Tags
 from macroviz.log import explain
 from macroviz.model.legend import MUSIC, rgb
 from macroviz.model.scorer import Model

@@ -12,7 +12,7 @@ import numpy as np
 
 from macroviz.arguments import check_jobs, check_tempo_range, is_path
 from macroviz.errors import MacrovizError
-from macroviz.library import edits, exports, labels, matching, planning, selection
+from macroviz.library import edits, labels, matching, planning, selection
 from macroviz.library.catalogue import Catalogue, LibraryTrack
 from macroviz.library.matching import Match, Seed
 from macroviz.library.tables import change_track, open_library
@@ -150,7 +150,9 @@ class Library:
 
     def export(self, tracks: Iterable[LibraryTrack | Match], path: PathName) -> None:
         """As CSV, M3U8 or rekordbox XML, by the suffix of `path`."""
-        exports.export([track.track if isinstance(track, Match) else track for track in tracks], _as_path(path))
+        from macroviz.library.exports import export
+
+        export([track.track if isinstance(track, Match) else track for track in tracks], _as_path(path))
 
     def save_labels(self, path: PathName, source: str, names: str | Iterable[str] = ()) -> int:
         """A CSV list for `macroviz train`, from "crates", "tags" or "corrections". Returns its number of tracks."""

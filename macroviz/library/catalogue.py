@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import unicodedata
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -31,6 +31,7 @@ _COLUMNS = (
     ("title", "O", "title"),
     ("album", "O", "album"),
     ("tag_genre", "O", "tag_genre"),
+    ("words", "O", "words"),
     ("model", "O", "model"),
     ("duration_s", "f8", "duration_s"),
     ("genre", "O", "ifnull(corrected_genre, genre)"),
@@ -46,7 +47,6 @@ _COLUMNS = (
 _CORRECTABLE = ("genre", "bpm", "key")  # In the order of the bits of `corrected`.
 _KEY_INDEX = {key: index for index, key in enumerate(KEYS)}
 _ROWS_AT_ONCE = 4096  # Other threads run between parts, and only one part is held as Python objects.
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 Columns = dict[str, np.ndarray]
 
@@ -89,10 +89,10 @@ class Catalogue:
     """The library at one moment, which never changes, so any thread may use it. Rows are in order of id.
 
     Besides the fields of LibraryTrack, with `key` as an index into KEYS, its columns are `weights` (rows, MOST_AXES),
-    `strip` (rows, STRIP_PARTS, 3), `vector` (rows, dimensions), and folded text for sorting and searching.
+    `strip` (rows, STRIP_PARTS, 3), `vector` (rows, dimensions), and `words`, which a search looks in.
     """
 
-    columns: Columns = field(default_factory=lambda: as_columns([]))
+    columns: Columns = field(default_factory=lambda: _as_columns([]))
     legends: dict[str, Legend] = field(default_factory=dict)
     revision: int = 0
     waiting: int = 0  # How many tracks, here or not yet, are still to be analysed.
@@ -167,7 +167,7 @@ class Catalogue:
         # The first reading goes through the table in order, which is far quicker than through an index.
         changed = f"revision > {self.revision}" if self.revision else "model NOTNULL"
         cursor = store.execute(f"SELECT {sources} FROM library_tracks WHERE {changed}")
-        parts = [as_columns(rows) for rows in iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), [])]
+        parts = [_as_columns(rows) for rows in iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), [])]
         columns = _joined([self.columns, *parts])
         # Of two rows with one id, the later is the newer.
         _, from_the_end = np.unique(columns["id"][::-1], return_index=True)
@@ -183,21 +183,13 @@ def library_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
-def fold(text: str) -> str:
-    """For searching and sorting: without case or accents."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKD", text).translate(_ACCENTS).casefold()
-
-
-def as_columns(rows: list[tuple]) -> Columns:
+def _as_columns(rows: list[tuple]) -> Columns:
     """From the values of _COLUMNS."""
     table = np.array(rows, [(name, kind) for name, kind, _ in _COLUMNS])
     columns = {name: table[name].copy() for name, _, _ in _COLUMNS}
-    paths = [os.fsdecode(path) for path in columns["path"]]
-    names = [title or path.rpartition(os.sep)[2] for title, path in zip(columns["title"], paths, strict=True)]
-    words = zip(columns["artist"], columns["title"], columns["album"], columns["tag_genre"], paths, strict=True)
-    texts = {"path": paths, "folded_title": map(fold, names)}
-    texts["words"] = map(fold, map("\n".join, words))
-    columns |= {name: np.fromiter(values, object, len(rows)) for name, values in texts.items()}
+    columns["path"][:] = os.fsdecode(b"\0".join(columns["path"])).split("\0")
+    for name in "model", "genre", "style":  # Few differ, and sharing them saves memory and time in comparing.
+        columns[name][:] = [text and sys.intern(text) for text in columns[name].tolist()]
     columns["key"] = np.array([_KEY_INDEX.get(key, NO_KEY) for key in columns["key"]], np.int8)
     columns["weights"] = columns["weights"].view("<f4").reshape(len(rows), MOST_AXES)
     columns["strip"] = columns["strip"].view("u1").reshape(len(rows), STRIP_PARTS, 3)

@@ -9,9 +9,9 @@ from typing import Any
 
 from macroviz.audio.text import tidy_title
 from macroviz.errors import MacrovizError
-from macroviz.library.catalogue import fold
 from macroviz.library.tables import change_track, open_library, read_legends, read_track
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM, parse_bpm, parse_key
+from macroviz.library.words import fold, plain_name
 from macroviz.model.legend import Legend, title
 
 DRAFT = ""  # The name of the unlisted crate that holds the set being planned.
@@ -54,11 +54,6 @@ def known_key(text: str) -> str:
     if not (key := parse_key(str(text))):
         raise MacrovizError(f"{text} is not a key; write one as `A minor`, `Am` or `8A`")
     return key
-
-
-def plain_name(name: str) -> str:
-    """The same for `drum_and_bass`, "Drum and bass" and "Drum & Bass"."""
-    return "".join(filter(str.isalnum, fold(name).replace("&", "and")))
 
 
 def _genre_and_style(name: str, legend: Legend) -> tuple[str | None, str | None]:

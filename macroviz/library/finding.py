@@ -17,8 +17,9 @@ from macroviz.errors import AudioError
 from macroviz.library import dj_collections
 from macroviz.library.analysis import file_state
 from macroviz.library.edits import replace_crates
+from macroviz.library.file_tags import file_tags
 from macroviz.library.tables import change_track, new_track, read_track
-from macroviz.library.tags import NO_TAGS, Tags, file_tags
+from macroviz.library.tags import NO_TAGS, Tags
 from macroviz.session.store import fingerprint
 
 # What belongs to a file's content, and so goes with it to a new name or to a copy.

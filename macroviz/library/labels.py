@@ -9,7 +9,8 @@ from pathlib import Path
 from macroviz.errors import OutputError, TrainingError
 from macroviz.files import replacing
 from macroviz.library.catalogue import Catalogue
-from macroviz.library.edits import crate_ids, crate_names, plain_name
+from macroviz.library.edits import crate_ids, crate_names
+from macroviz.library.words import plain_name
 
 SOURCES = ("crates", "tags", "corrections")
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from macroviz.errors import MacrovizError
-from macroviz.library.catalogue import Catalogue, fold
-from macroviz.library.edits import crate_ids, known_key, plain_name
+from macroviz.library.catalogue import Catalogue
+from macroviz.library.edits import crate_ids, known_key
+from macroviz.library.words import fold, plain_name
 from macroviz.model.legend import title
 from macroviz.tracking.key_names import KEYS, camelot
 
@@ -57,7 +58,7 @@ def sort(catalogue: Catalogue, rows: np.ndarray, by: str, *, descending: bool = 
         styles = catalogue["style"][rows]
         values = _ranks(np.where(styles.astype(bool), styles, catalogue["genre"][rows]).tolist())
     elif by == "title":
-        titles = catalogue["folded_title"][rows].tolist()  # Nearly all differ, so ranking them would only add work.
+        titles = catalogue["words"][rows].tolist()  # Nearly all differ, so ranking them would only add work.
         return rows[sorted(range(len(rows)), key=titles.__getitem__, reverse=descending)]
     elif catalogue[by].dtype == object:
         values = _ranks(catalogue[by][rows].tolist())

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import AbstractContextManager
 from typing import Any
 
+from macroviz.library.words import SEARCHED, track_words
 from macroviz.model.legend import Legend
 from macroviz.session.store import FILES, Tables, connect
 
@@ -21,6 +22,7 @@ _TRACKS = """CREATE TABLE library_tracks (
     listed TEXT NOT NULL DEFAULT '{}',  -- The tags that a DJ program's collection gives it, as JSON.
     artist TEXT NOT NULL DEFAULT '', title TEXT NOT NULL DEFAULT '', album TEXT NOT NULL DEFAULT '',
     tag_genre TEXT NOT NULL DEFAULT '', tag_bpm REAL, tag_key TEXT,
+    words TEXT NOT NULL DEFAULT '',  -- Its tags and path, folded for searching: too slow to do at each opening.
     model TEXT,  -- The hash of the model that analysed it, and NULL until one has.
     duration_s REAL, genre TEXT, style TEXT, bpm REAL, key TEXT, energy REAL,
     weights BLOB,  -- Four little-endian float32, zero beyond the model's axes, or NaN if there is no music.
@@ -52,6 +54,8 @@ def open_library() -> AbstractContextManager[sqlite3.Connection]:
 
 
 def change_track(store: sqlite3.Connection, track_id: int, **values: Any) -> None:
+    if not SEARCHED.isdisjoint(values):
+        values["words"] = track_words(read_track(store, track_id) | values)
     settings = "".join(f"{column} = :{column}, " for column in values)
     store.execute(
         f"UPDATE library_tracks SET {settings}revision = {_NEXT_REVISION} WHERE id = :id", {**values, "id": track_id}

@@ -1,16 +1,8 @@
 """What a file's tags, or a DJ program, say about a track."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 
-from tinytag import TinyTag, TinyTagException
-
-from macroviz.audio.files.decode import AudioFile
-from macroviz.audio.pcm import read_tags
 from macroviz.audio.text import tidy_title
-from macroviz.errors import AudioError
 from macroviz.tracking.key_names import KEYS, NOTES, camelot
 
 Tags = dict[str, str | float | None]  # By the store's columns. Only those that are known.
@@ -23,32 +15,6 @@ _BY_CAMELOT = {camelot(key): key for key in KEYS}
 _OPEN_KEY_TO_CAMELOT_HOURS = 7  # Traktor's wheel has C major at 1, where Camelot has it at 8.
 _WHEEL_KEY = re.compile(r"0?(1[0-2]|[1-9]) ?([abdm])\b", re.IGNORECASE)
 _NAMED_KEY = re.compile(r"([a-g]) ?(#|♯|sharp|b|♭|flat)? ?(?:(min|minor|m)|maj|major)?(?![\w#♯♭])", re.IGNORECASE)
-
-
-def file_tags(path: Path) -> Tags:
-    """Never fails: a file whose tags are damaged is still music."""
-    with suppress(TinyTagException, OSError):
-        found = TinyTag.get(path, duration=False).as_dict()
-        texts = {name: ", ".join(dict.fromkeys(texts)) for name, texts in found.items() if isinstance(texts, list)}
-        wanted = "artist", "albumartist", "title", "album", "genre", "bpm", "tempo", "initial_key"
-        return _from_fields(read_tags({name: texts[name] for name in wanted if name in texts}))
-    with suppress(AudioError), AudioFile(path) as file:  # TinyTag does not read Matroska, WavPack or APE.
-        return _from_fields(file.tags)
-    return {}
-
-
-def _from_fields(fields: Mapping[str, str]) -> Tags:
-    def first(*names: str) -> str:
-        return next(filter(None, map(fields.get, names)), "")
-
-    return as_tags(
-        artist=first("artist", "albumartist"),
-        title=first("title"),
-        album=first("album"),
-        genre=first("genre"),
-        bpm=first("bpm", "tbpm", "tempo"),
-        key=first("initial_key", "initialkey", "tkey", "key"),
-    )
 
 
 def as_tags(*, artist: object, title: object, album: object, genre: object, bpm: object, key: object) -> Tags:

@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit, QListWidget,
 from macroviz.gui import theme
 from macroviz.gui.forms import Form
 from macroviz.gui.library.wording import count_tracks
-from macroviz.library.catalogue import Catalogue, LibraryTrack, fold
+from macroviz.library.catalogue import Catalogue, LibraryTrack
 from macroviz.library.edits import crate_ids, crate_names
 from macroviz.library.labels import find_labels
 from macroviz.library.selection import style_names
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM, parse_bpm, parse_key
+from macroviz.library.words import fold
 from macroviz.model.legend import title
 from macroviz.tracking.key_names import KEYS, camelot
 
