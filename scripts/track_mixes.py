@@ -20,7 +20,7 @@ from macroviz.training.augment.scenes import repitch
 from macroviz.training.data.corpus import read_mono
 
 FOLDS = 4
-LONGEST_S = 420
+LONGEST_S = 300
 SHORTEST_WHOLE_S = 45
 PITCH_FADER = 0.1  # The furthest that a DJ changes a track's speed.
 
@@ -94,12 +94,12 @@ def make_plans(sources: list[Source]) -> list[Plan]:
             [s for s in sources if s.fold == fold and s.kind == kind] for kind in ("clip", "loop", "whole")
         )
         found += [("show", batch) for batch in batches(clips, 12, lambda source: source.group)]
-        found += [("show", batch) for batch in batches(clips[::3] + wholes, 8, lambda _: 0)]
+        found += [("show", batch) for batch in batches(clips[::4] + wholes[::2], 8, lambda _: 0)]
         found += [("show", batch) for batch in batches(clips[1::4], 4, lambda _: 0)]
         found += [("album", batch) for batch in batches(wholes, 3, lambda source: source.group)]
-        found += [("single", (source,)) for source in wholes[::2]]
+        found += [("single", (source,)) for source in wholes[::3]]
         found += [("set", batch) for batch in batches(loops, 7, lambda source: source.group)]
-        found += [("set", batch) for batch in batches(wholes, 5, lambda source: source.bpm)]
+        found += [("set", batch) for batch in batches([s for s in wholes if s.bpm], 5, lambda source: source.bpm)]
     return [Plan(form, batch, seed, batch[0].fold) for seed, (form, batch) in enumerate(found)]
 
 
@@ -120,6 +120,8 @@ def render(plan: Plan, load: Callable[[Path], np.ndarray]) -> tuple[np.ndarray, 
             piece = _stretched(repitch(piece, transposition), speed / transposition)
         else:
             piece = repitch(piece, speed)
+        if source.kind != "loop" and plan.form != "set":
+            _modulate(piece, rng)
         piece *= effects.gain(rng.normal(0, 1.5))
         if plan.form == "set" or rng.random() < 0.1:
             _work_the_mixer(piece, rng)
@@ -171,6 +173,15 @@ def _stretched(samples: np.ndarray, speed: float) -> np.ndarray:
         while True:
             parts.append(graph.pull().to_ndarray()[0])
     return np.concatenate(parts)
+
+
+def _modulate(piece: np.ndarray, rng: Generator) -> None:
+    """A bridge or a last chorus in another key, at the same tempo, about one in five minutes."""
+    for _ in range(rng.poisson(len(piece) / RATE / 300)):
+        first = rng.integers(len(piece) // 3, len(piece) - 3 * RATE)
+        part = piece[first : first + int(RATE * rng.uniform(12, 40))]
+        ratio = 2 ** (rng.choice([-3, -2, -1, 1, 2, 3]) / 12)
+        part[:] = np.resize(_stretched(repitch(part, ratio), 1 / ratio), len(part))
 
 
 def _work_the_mixer(piece: np.ndarray, rng: Generator) -> None:
