@@ -36,7 +36,7 @@ def streamed(blocks, sample_rate=48_000, **options):
 
 
 def assert_same(found, expected):
-    for name in "time", "state", "segment_genre", "genre":
+    for name in "time", "state", "segment_genre", "genre", "track":
         np.testing.assert_array_equal(found[name], expected[name], name)
     for name in "level_db", "loglik_groovy", "loglik_classical", "loglik_rough", "groovy", "confidence", "bpm":
         np.testing.assert_allclose(found[name], expected[name], atol=2e-3, rtol=1e-3, err_msg=name)

@@ -18,6 +18,7 @@ from macroviz.outputs.summary import save_tracks, summarize_file, time_shares, t
 from macroviz.outputs.text import csv_cell
 from macroviz.tracking.events import Event
 from macroviz.tracking.hindsight import hindsight
+from macroviz.tracking.key_names import KEYS
 from macroviz.tracking.readings import Readings
 
 PARTS = [("classical", 20), ("speech", 12.4), ("electronic", 60), ("metal_punk", 500)]
@@ -85,6 +86,36 @@ def test_cuetools_reads_the_sheet(tmp_path):
         "Speech: <b>x</b>",
         "Electronic, 128 BPM: She said 'go', then; TRACK 99 AUDIO left/",
     ]
+
+
+def test_a_cue_sheet_and_json_follow_the_tracks_within_one_genre(tmp_path):
+    titles = [Event("title", 0.0, text="A - One"), Event("title", 71.0, text="B - Two")]
+    readings = made_up([("electronic", 60), ("speech", 5), ("electronic", 60), ("electronic", 60)], events=titles)
+    readings.records["key"], readings.records["energy"] = KEYS.index("A minor"), 7.5
+    lines = [line.strip() for line in exported(tmp_path, "cue", readings).read_text().splitlines()[2:]]
+    assert lines[1::3] == [
+        'TITLE "Electronic, 128 BPM, A minor: A - One"',
+        'TITLE "Speech"',
+        *['TITLE "Electronic, 128 BPM, A minor: B - Two"'] * 2,
+    ]
+    assert lines[2::3] == [f"INDEX 01 {start}:00" for start in ("00:00", "01:00", "01:05", "02:05")]
+    tracks = json.loads(exported(tmp_path, "json", readings).read_bytes())["tracks"]
+    assert [(t["number"], t["start"], t["style"], t["key"], t["energy"]) for t in tracks] == [
+        (number, start_s, None, "A minor", 7.5) for number, start_s in [(1, 0), (2, 65), (3, 125)]
+    ]
+
+
+def test_the_track_table_keeps_axes_apart_from_its_own_columns(tmp_path):
+    legend = replace(LEGEND, axes=("energy", "key", "calm"))
+    readings = made_up([("electronic", 30), ("electronic", 90)], legend=legend)
+    readings.records["key"], readings.records["energy"] = (
+        KEYS.index("F# major"),
+        np.where(readings["time"] < 31.5, 2, 6),
+    )
+    save_tracks([summarize_file("set.mp3", legend, hindsight(readings))], tmp_path / "tracks.csv")
+    (row,) = read_csv(tmp_path / "tracks.csv")
+    assert (row["key_"], row["energy_"], row["tracks"]) == ("F# major", "5.0", "2")
+    assert float(row["energy"]) == pytest.approx(0.75, abs=0.05)
 
 
 def test_labels_are_three_fields_a_line(tmp_path):

@@ -1,6 +1,6 @@
 """Where one track gives way to the next, judged from the evidence on both sides."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_right, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -67,8 +67,13 @@ def _backwards(network: Lstm, times: np.ndarray, evidence: np.ndarray, is_last: 
     return outputs[np.arange(len(times)) - firsts[piece], :, piece].T
 
 
-def choose(possible: Sequence[Boundary], hints_s: Sequence[float], edges_s: Sequence[float]) -> list[Boundary]:
-    """Those that are likely enough, and that leave no track too short, in order of time.
+def choose(
+    possible: Sequence[Boundary],
+    hints_s: Sequence[float],
+    edges_s: Sequence[float],
+    shortest_s: float = SHORTEST_TRACK_S,
+) -> list[Boundary]:
+    """Those that are likely enough, and that leave no track shorter than `shortest_s`, in order of time.
 
     `hints_s` are the times of other signs of a change, such as a new title, and `edges_s` are where music starts or
     stops. Both are in order.
@@ -76,7 +81,7 @@ def choose(possible: Sequence[Boundary], hints_s: Sequence[float], edges_s: Sequ
     chosen, taken_s = [], list(edges_s)
     for boundary in sorted(possible, key=lambda boundary: -boundary.probability):
         is_hinted = is_near(hints_s, boundary.time_s, _HINT_REACH_S + boundary.blend_s / 2)
-        if (boundary.probability > _SURE or is_hinted) and not is_near(taken_s, boundary.time_s, SHORTEST_TRACK_S):
+        if (boundary.probability > _SURE or is_hinted) and not is_near(taken_s, boundary.time_s, shortest_s):
             chosen.append(boundary)
             insort(taken_s, boundary.time_s)
     return sorted(chosen)
@@ -84,5 +89,5 @@ def choose(possible: Sequence[Boundary], hints_s: Sequence[float], edges_s: Sequ
 
 def is_near(times_s: Sequence[float], time_s: float, reach_s: float) -> bool:
     """Whether any of the rising `times_s` lies within reach of `time_s`."""
-    first = bisect_left(times_s, time_s - reach_s)
+    first = bisect_right(times_s, time_s - reach_s)
     return first < len(times_s) and times_s[first] < time_s + reach_s

@@ -8,7 +8,7 @@ import numpy as np
 from macroviz.features.grid import WINDOW_S
 
 _GAP_S = 1.5  # Above the second between coarse readings, and below the window that a restart has to fill.
-_SHORTEST_RUN_S = 2.0
+SHORTEST_RUN_S = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +47,9 @@ def _append(runs: list[Run], run: Run) -> None:
     """A run that is too short to mean anything goes to the one before it or, after a gap, to the one after it."""
     if not runs or runs[-1].end_s != run.start_s:
         runs.append(run)
-    elif runs[-1].state == run.state or run.end_s - run.start_s < _SHORTEST_RUN_S:
+    elif runs[-1].state == run.state or run.end_s - run.start_s < SHORTEST_RUN_S:
         runs[-1] = replace(runs[-1], end_s=run.end_s)
-    elif runs[-1].end_s - runs[-1].start_s < _SHORTEST_RUN_S:
+    elif runs[-1].end_s - runs[-1].start_s < SHORTEST_RUN_S:
         runs[-1] = replace(run, start_s=runs[-1].start_s)
     else:
         runs.append(run)

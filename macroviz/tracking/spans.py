@@ -10,7 +10,7 @@ import numpy as np
 from macroviz.model.legend import MUSIC, SILENCE
 from macroviz.tracking.boundaries import Boundary, choose, is_near, possible_boundaries
 from macroviz.tracking.recurrent import shipped_networks
-from macroviz.tracking.runs import Run
+from macroviz.tracking.runs import SHORTEST_RUN_S, Run
 
 _LONGEST_INTERRUPTION_S = 20.0  # Of talk or noise, after which the same track may go on.
 _INTERRUPTION_REACH_S = 8.0  # The state lags the sound, so a change of track may be placed this far outside one.
@@ -30,15 +30,17 @@ def track_spans(
 ) -> list[Span]:
     """They cover the runs of music, whose readings on whole seconds are `seconds`."""
     music = [index for index, run in enumerate(runs) if run.state == MUSIC]
+    music_runs = [runs[index] for index in music]
+    edges_s = [edge_s for run in music_runs for edge_s in (run.start_s, run.end_s)]
     times, evidence = seconds["time"], seconds["evidence"].astype(np.float32)
     judged = np.isfinite(evidence[:, 0])
     if not judged.any():  # A journal of format 1 has no evidence, so only its genres and states divide it.
-        return _divide([runs[index] for index in music], [Boundary(time_s) for time_s in genre_changes_s], set())
+        changes = [Boundary(time_s) for time_s in genre_changes_s]
+        return _divide(music_runs, choose(changes, [], edges_s, SHORTEST_RUN_S), set())
 
     interrupted = {
         runs[after]: runs[before] for before, after in pairwise(music) if _is_interruption(runs[before : after + 1])
     }
-    music_runs = [runs[index] for index in music]
     restarts_s = [run.start_s for run in music_runs if run not in interrupted]
     is_last = np.diff(np.searchsorted(restarts_s, times[judged]), append=-1) != 0
     possible = possible_boundaries(shipped_networks().backwards, times[judged], evidence[judged], is_last)
@@ -48,7 +50,6 @@ def track_spans(
         half_s = (after.start_s - before.end_s) / 2
         return not is_near(possible_s, before.end_s + half_s, half_s + _INTERRUPTION_REACH_S)
 
-    edges_s = [edge_s for run in music_runs for edge_s in (run.start_s, run.end_s)]
     boundaries = choose(possible, sorted(genre_changes_s + titles_s), edges_s)
     return _divide(music_runs, boundaries, {after for after, before in interrupted.items() if goes_on(before, after)})
 
