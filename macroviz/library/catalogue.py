@@ -76,7 +76,7 @@ class LibraryTrack:
     @property
     def name(self) -> str:
         """`Artist - Title`, with the file's name where there is no title."""
-        return " - ".join(filter(None, [self.artist, self.title or one_line(self.path.stem)]))
+        return one_line(" - ".join(filter(None, [self.artist, self.title or self.path.stem])))
 
     @property
     def label(self) -> str:

@@ -75,7 +75,7 @@ class FitsNext(TrackList):
         self._timer.stop()
 
     def _show_matches(self) -> None:
-        if not self.isVisible() or (self.underMouse() and self.entries):  # A list that is being aimed at holds still.
+        if not self.isVisible() or (self.is_aimed_at() and self.entries):
             return
         catalogue, matches = self._watcher.catalogue, []
         if not len(catalogue):

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
+from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from macroviz.gui import theme
@@ -112,7 +112,7 @@ class TrackList(QListView):
     def __init__(self, name: str, *, can_play: bool = True) -> None:
         super().__init__()
         self.can_play, self.empty_words = can_play, ""
-        self._entries = _Entries()
+        self._entries, self._cursor = _Entries(), QCursor.pos()
         self.setAccessibleName(name)
         self.setModel(self._entries)
         self.setItemDelegate(_Lines(self))
@@ -143,6 +143,11 @@ class TrackList(QListView):
         self._entries.count, self._entries.entry, self.empty_words = count, entry, empty_words
         self._entries.endResetModel()
         self.setAccessibleDescription("" if count else empty_words)
+
+    def is_aimed_at(self) -> bool:
+        """Whether the mouse has moved over it since the last asking. A list that updates itself should then wait."""
+        before, self._cursor = self._cursor, QCursor.pos()
+        return self.underMouse() and before != self._cursor
 
     def choose(self, line: int) -> None:
         self.setCurrentIndex(self._entries.index(line))

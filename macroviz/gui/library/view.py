@@ -210,7 +210,8 @@ class LibraryView(View):
     def _tick(self) -> None:
         self._ticks += 1
         self._show_state()
-        if self._ticks % _TICKS_PER_MATCHING == 0 and not self._selected_track() and not self.tabs.underMouse():
+        is_due = self._ticks % _TICKS_PER_MATCHING == 0 and not self._selected_track()
+        if is_due and not self.fits.is_aimed_at() and not self.alike.is_aimed_at():
             self._show_lists()
 
     def _show_state(self) -> None:
