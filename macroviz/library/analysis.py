@@ -14,8 +14,9 @@ from macroviz.library.tags import Tags
 from macroviz.log import explain
 from macroviz.model.legend import MUSIC, rgb
 from macroviz.model.scorer import Model
+from macroviz.outputs.summary import summarize_file
 from macroviz.session.store import fingerprint
-from macroviz.tracking.hindsight import settle_track
+from macroviz.tracking.hindsight import hindsight
 from macroviz.tracking.readings import Readings
 
 
@@ -57,24 +58,25 @@ def file_state(path: Path) -> dict[str, Any]:
 
 
 def summarise(readings: Readings) -> dict[str, Any]:
-    """A whole file as one track. The readings must have their vectors."""
+    """A whole file as one track, with the values that `analyze` gives it. The readings must have their vectors."""
     assert readings.vectors is not None
     duration_s = round(float(readings.records["time"][-1]), 1)
-    track = settle_track(readings, 1, 0.0, duration_s)
+    track = summarize_file("", readings.legend, hindsight(readings))
     is_music = readings.records["state"] == MUSIC
-    weights = np.pad(track.weights, (0, MOST_AXES - len(track.weights))) if track.weights else [np.nan] * MOST_AXES
     vector = readings.vectors[is_music].sum(axis=0, dtype=float)
+    has_sound = bool(track.weights) and vector.any()
+    weights = [*track.weights.values(), *[0.0] * MOST_AXES][:MOST_AXES] if has_sound else [np.nan] * MOST_AXES
     return {
         "model": readings.legend.model_hash,
         "duration_s": duration_s,
         "genre": track.genre,
         "style": track.style,
-        "bpm": track.bpm,
+        "bpm": track.bpm and round(track.bpm, 1),
         "key": track.key or None,
-        "energy": track.energy,
+        "energy": None if track.energy is None else round(track.energy, 1),
         "weights": np.asarray(weights, "<f4").tobytes(),
         "strip": _strip(np.where(is_music[:, None], readings.records["weights"], 0)).tobytes(),
-        "vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes() if vector.any() else b"",
+        "vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes() if has_sound else b"",
     }
 
 

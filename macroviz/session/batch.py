@@ -1,6 +1,5 @@
 """The work of `macroviz analyze`: what is done with each file."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -19,9 +18,9 @@ from macroviz.outputs.summary import FileSummary, contents_table, summarize_file
 from macroviz.session import markers
 from macroviz.session.batch_plan import Task
 from macroviz.session.pool import in_workers
-from macroviz.session.store import store_path
+from macroviz.session.store import has_rows
+from macroviz.session.track_edits import load_corrections
 from macroviz.tracking.analyzer import Analyzer
-from macroviz.tracking.hindsight import hindsight
 
 DRAWN_FORMATS = frozenset({"png", "svg", "pdf", "timeline.png"})
 _FORMATS_WITH_MARKERS = DRAWN_FORMATS | {"json", "labels"}
@@ -73,21 +72,31 @@ def _process(task: Task, recipe: Recipe, threads: int) -> Result:
     recording = _read(task.path, recipe, threads)
     readings, failed = recording.readings, False
     messages = [event.text for event in readings.events if event.status == "notice" and event.text]
-    if _FORMATS_WITH_MARKERS.intersection(recipe.formats) and os.path.exists(store_path()):  # noqa: PTH110
-        stored = markers.of_journal(task.path, recording) if is_journal(task.path) else markers.of_file(task.path)
-        messages += filter(None, [stored.trouble])
-        if stored.edits:
-            events = tuple(markers.edited(readings.events, stored.edits))
-            recording = replace(recording, readings=replace(readings, events=events))
+    recording = _with_edits(recording, task.path, recipe, messages)
     for form in recipe.formats:
         try:
             _write(recording, task.export_path(recipe.out or Path(), form), form, recipe)
         except MacrovizError as error:
             messages.append(str(error))
             failed = True
-    settled = hindsight(readings)
+    settled = recording.settled()
     summary = summarize_file(str(task.path), readings.legend, settled)
     return Result(messages, failed, summary, contents_table(settled, readings.legend))
+
+
+def _with_edits(recording: Recording, path: Path, recipe: Recipe, messages: list[str]) -> Recording:
+    """With a CUE sheet's tracks, and the markers and tracks that the user set in the window."""
+    audio, key = None if is_journal(path) else path, ""
+    try:
+        # Looking a file up costs time, which most runs need not spend.
+        if has_rows("track_edits") or (_FORMATS_WITH_MARKERS.intersection(recipe.formats) and has_rows("markers")):
+            stored = markers.of_file(audio) if audio else markers.of_journal(path, recording)
+            messages += filter(None, [stored.trouble])
+            events = tuple(markers.edited(recording.readings.events, stored.edits))
+            key, recording = stored.key, replace(recording, readings=replace(recording.readings, events=events))
+    except OutputError as error:
+        messages.append(f"Markers and edited tracks are left out. {error}")
+    return replace(recording, corrections=load_corrections(key, audio))
 
 
 def _read(path: Path, recipe: Recipe, threads: int) -> Recording:

@@ -60,6 +60,15 @@ def connect(*tables: Tables) -> Iterator[sqlite3.Connection]:
         raise OutputError(f"{path}: the store cannot be used: {getattr(error, 'strerror', None) or error}") from error
 
 
+def has_rows(table: str) -> bool:
+    """Makes neither the store nor the table."""
+    if not os.path.exists(store_path()):  # noqa: PTH110
+        return False
+    with connect() as store:
+        exists = store.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone()
+        return bool(exists and store.execute(f"SELECT 1 FROM {table}").fetchone())
+
+
 def fingerprint(path: Path) -> str:
     """Names a file by its size and 64 kB spread evenly over it, so that moving or renaming it changes nothing."""
     try:

@@ -15,7 +15,7 @@ from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import MUSIC, title
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.text import clock, time_of_day
-from macroviz.tracking.hindsight import Hindsight, hindsight
+from macroviz.tracking.hindsight import Hindsight
 from macroviz.tracking.readings import Readings
 
 _SIZE = QSize(1008, 620)
@@ -51,7 +51,7 @@ def save_timeline(recording: Recording, path: Path, *, dark: bool = False) -> No
 
 
 def _draw(recording: Recording, page: Page) -> None:
-    readings, settled = recording.readings, hindsight(recording.readings)
+    readings, settled = recording.readings, recording.settled()
     times = readings.records["time"]
     span = _Span(max(float(times[0]) - 2 * _WINDOW_MIDDLE_S, 0), float(times[-1])) if len(times) else _Span(0, 1)
     page.text(16, 24, recording.source, size=20, bold=True, room=_RIGHT - 16)
@@ -131,7 +131,7 @@ def _draw_tracks(page: Page, settled: Hindsight, span: _Span) -> None:
         left, right = span.x(np.array([track.start, track.end])).tolist()
         page.line([(left, _NAMES_Y - 10), (left, _STRIP[1])], page.palette.muted)
         page.line([(left, _CHARACTER[0]), (left, _AXIS_Y)], page.palette.rule)
-        name = f"{track.number}  {title(track.style or track.genre)}"
+        name = f"{track.number}  {track.title or title(track.style or track.genre)}"
         is_narrow = right - left < 60
         page.text(left + 4, _NAMES_Y, str(track.number) if is_narrow else name, size=14, room=right - left - 6)
         if page.width_of(track.key, 14) <= right - left - 6:

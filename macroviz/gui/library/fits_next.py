@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 
@@ -13,13 +12,12 @@ from macroviz.gui.window import Window
 from macroviz.library.catalogue import Catalogue
 from macroviz.library.matching import Match, Seed, fits_next
 from macroviz.session.base import Session
-from macroviz.tracking.hindsight import settle_track
 
 MATCHES = 20
 NOTHING_FITS = "No track in the library is near enough in key and tempo."
 OTHER_MODEL = "The library was analysed with another model, so it cannot be compared with this."
 
-_RECENT_S = 90.0  # Of the present track: long enough to hold still, and within even a short one.
+_LAG_S = 2.0  # Hindsight is not brought up to date with every reading.
 _LEAST_S = 8.0
 _LONGEST_TRACK_S = 15 * 60  # A longer file is taken for a mix.
 _UPDATE_MS = 3000
@@ -40,15 +38,11 @@ def playing_seed(session: Session | None, catalogue: Catalogue) -> Seed | None:
     path = getattr(session, "path", None)
     if path and session.length_s < _LONGEST_TRACK_S and (row := catalogue.row_of_file(path)) is not None:
         return Seed.of_row(catalogue, row)
-    recent = history.between(now_s - _RECENT_S, now_s)
-    numbers = recent.records["track"][np.isfinite(recent.records["track"])]
-    if not len(numbers):
+    track = history.settled.track_at(now_s - _LAG_S) or history.settled.track_at(now_s)
+    if not track or track.end - track.start < _LEAST_S:
         return None
-    times = recent.records["time"][recent.records["track"] == numbers[-1]]
-    start_s = min(float(times[0]), now_s - _LEAST_S)
-    if (vector := session.vectors.between(start_s, now_s)) is None or now_s < _LEAST_S:
+    if (vector := session.vectors.between(track.start, track.end)) is None:
         return None
-    track = settle_track(recent, 1, start_s, now_s)
     return Seed(history.legend.model_hash, vector, track.bpm, track.key, track.energy, track.weights)
 
 

@@ -14,7 +14,7 @@ def count_tracks(count: int) -> str:
 def describe(track: LibraryTrack) -> list[str]:
     """The lines of its tooltip."""
     facts = [
-        track.label if track.weights else "No music",
+        track.label,
         f"{track.bpm:.1f} BPM" if track.bpm else "",
         f"{camelot(track.key)}, {track.key}" if track.key else "",
         "" if track.energy is None else f"energy {track.energy:.1f}",
