@@ -114,6 +114,12 @@ def test_a_removed_track_stays_out_of_a_rescan_and_returns_when_added(library, m
     assert names(library) == ["calm.flac", "club.flac"]
 
 
+def test_a_removed_folder_is_no_longer_looked_at(library, music, clip):
+    assert library.remove(music) == 2
+    clip(music / "new.flac", 8)
+    assert (library.rescan().analysed, names(library)) == (0, [])
+
+
 def test_a_stopped_scan_keeps_what_was_done_and_resumes(music):
     def interrupt(done, total):
         if done == 1:

@@ -99,8 +99,8 @@ def list_tracks(out: Path | None, **wanted: Any) -> None:
     """Print or export the tracks."""
     library = _library()
     tracks = library.tracks(**wanted)
-    if not len(library):
-        complain("the library is empty; fill it with `macroviz library add FOLDER`")
+    if not tracks:
+        complain("no track matches" if len(library) else "the library is empty; `macroviz library add FOLDER` fills it")
     _give(library, tracks, out)
 
 
@@ -172,13 +172,15 @@ def correct(tracks: tuple[str, ...], **values: str | None) -> None:
 @click.argument("tracks", metavar="[TRACK]...", nargs=-1)
 @click.option("--missing", is_flag=True, help="Every track whose file was not there at the last scan.")
 def remove(tracks: tuple[str, ...], missing: bool) -> None:
-    """Take tracks out of the library. Their files stay."""
+    """Take tracks out of the library. Their files stay.
+
+    A folder goes with all its tracks, and a playlist or collection with its crates. Rescans no longer look at them.
+    """
     if not tracks and not missing:
         raise click.UsageError("Give a TRACK, or --missing.")
     library = _library()
-    chosen = {*map(library.track, tracks), *(track for track in (library.tracks() if missing else ()) if track.missing)}
-    library.remove(chosen)
-    print_lines([f"{len(chosen):,} removed"])
+    gone = [track for track in library.tracks() if track.missing] if missing else []
+    print_lines([f"{library.remove([*tracks, *gone]):,} removed"])
 
 
 @command.command()

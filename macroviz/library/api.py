@@ -13,7 +13,7 @@ import numpy as np
 from macroviz.arguments import check_jobs, check_tempo_range, is_path
 from macroviz.errors import MacrovizError
 from macroviz.library import edits, labels, matching, planning, selection
-from macroviz.library.catalogue import Catalogue, LibraryTrack
+from macroviz.library.catalogue import Catalogue, LibraryTrack, source_path
 from macroviz.library.matching import Match, Seed
 from macroviz.library.tables import change_track, open_library
 
@@ -73,9 +73,7 @@ class Library:
 
     def rescan(self) -> Scan:
         """Looks again at all that was ever added, and finishes any analysis that was stopped."""
-        with open_library() as store:
-            sources = [Path(os.fsdecode(path)) for (path,) in store.execute("SELECT path FROM library_sources")]
-        return self._scan(list(filter(os.path.exists, sources)), None)
+        return self._scan(list(filter(os.path.exists, edits.sources())), None)
 
     def reanalyze(self, *, everything: bool = False) -> Scan:
         """Analyses again, with this model, the tracks that another one did. Corrections and crates are kept."""
@@ -138,9 +136,17 @@ class Library:
         """Sets values that outlast any analysis. `genre` may be a style or a new name, and "" undoes a correction."""
         edits.correct(self._ids(tracks), genre=genre, bpm=bpm, key=key)
 
-    def remove(self, tracks: Named | Iterable[Named]) -> None:
-        """From the library alone: the files are not touched."""
-        edits.remove(self._ids(tracks))
+    def remove(self, tracks: Named | Iterable[Named]) -> int:
+        """Takes out tracks, a folder's tracks, or a list's crates, and returns how many tracks. No file is touched."""
+        known, sources, others = edits.sources(), [], []
+        for name in _several(tracks):
+            home = source_path(_as_path(name)) if is_path(name) else None
+            if home and (home in known or os.path.isdir(home)):  # noqa: PTH112
+                sources.append(home)
+            else:
+                others.append(name)
+        edits.remove(ids := set(self._ids(others)))
+        return len(ids) + sum(map(edits.forget_source, sources))
 
     def crates(self) -> list[str]:
         return edits.crate_names()

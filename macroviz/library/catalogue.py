@@ -183,6 +183,11 @@ def library_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
+def source_path(path: Path) -> Path:
+    """The same for a folder, a playlist or a collection."""
+    return Path(os.path.realpath(path)) if os.path.isdir(path) else library_path(path)  # noqa: PTH112
+
+
 def _as_columns(rows: list[tuple]) -> Columns:
     """From the values of _COLUMNS."""
     table = np.array(rows, [(name, kind) for name, kind, _ in _COLUMNS])

@@ -70,6 +70,27 @@ def remove(ids: Iterable[int], *, undo: bool = False) -> None:
             change_track(store, track_id, removed=not undo, waiting=False)
 
 
+def sources() -> list[Path]:
+    """The folders, playlists and collections that a rescan looks at."""
+    with open_library() as store:
+        return [Path(os.fsdecode(path)) for (path,) in store.execute("SELECT path FROM library_sources ORDER BY path")]
+
+
+def forget_source(source: Path) -> int:
+    """A folder goes with the tracks in it, and a playlist or collection with its crates. Returns the tracks removed."""
+    name, inside = os.fsencode(source), os.fsencode(source / "_")[:-1]
+    is_inside = "substr(path, 1, length(:inside)) = :inside"
+    with open_library() as store:
+        store.execute(
+            f"DELETE FROM library_sources WHERE path = :name OR {is_inside}", {"name": name, "inside": inside}
+        )
+        replace_crates(store, source, {})
+        query = f"SELECT id, model NOTNULL FROM library_tracks WHERE {is_inside} AND NOT removed"
+        rows = store.execute(query, {"inside": inside}).fetchall()
+    remove(track_id for track_id, _ in rows)
+    return sum(is_analysed for _, is_analysed in rows)
+
+
 def replace_crates(store: sqlite3.Connection, source: Path, crates: Mapping[str, Sequence[int]]) -> None:
     """All the crates that came from one playlist or collection."""
     store.execute("DELETE FROM library_crates WHERE source = ?", [os.fsencode(source)])

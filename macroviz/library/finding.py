@@ -16,6 +16,7 @@ from macroviz.audio.text import tidy_title
 from macroviz.errors import AudioError
 from macroviz.library import dj_collections
 from macroviz.library.analysis import file_state
+from macroviz.library.catalogue import source_path
 from macroviz.library.edits import replace_crates
 from macroviz.library.file_tags import file_tags
 from macroviz.library.tables import change_track, new_track, read_track
@@ -36,7 +37,7 @@ class Found:
 
     files: dict[Path, Tags] = field(default_factory=dict)
     crates: dict[Path, dict[str, list[Path]]] = field(default_factory=dict)
-    sources: list[Path] = field(default_factory=list)  # Those that could be read.
+    sources: list[Path] = field(default_factory=list)  # The folders and lists that could be read.
 
 
 @dataclass
@@ -74,8 +75,8 @@ def find_files(sources: Iterable[Path], problem: Tell) -> Found:
         collection = _read_source(source, problem)
         for path, tags in collection.tracks.items():
             found.files.setdefault(kept_as(path), {}).update(tags)
-        if collection.tracks:
-            found.sources.append(home := Path(os.path.realpath(source)) if source.is_dir() else kept_as(source))
+        if collection.tracks and source not in collection.tracks:  # A single file needs no more than its row.
+            found.sources.append(home := source_path(source))
             if collection.is_whole:
                 found.crates[home] = {name: list(map(kept_as, paths)) for name, paths in collection.crates.items()}
     return found
@@ -111,15 +112,15 @@ def register(store: sqlite3.Connection, found: Found, within: Sequence[Path] | N
     known = {path: _Known(*row) for path, *row in rows}
     folders = (b"",) if within is None else tuple(os.fsencode(folder / "_")[:-1] for folder in within)
     files = {os.fsencode(path): tags for path, tags in found.files.items()}
-    named = set(files)
+    asked_for = set(files) if within is not None else files.keys() - known.keys()
     for path, row in known.items():
         if row.removed and within is None:
             files.pop(path, None)
-        elif not row.removed and path.startswith(folders):
+        elif not row.removed and (row.size or row.waiting) and path.startswith(folders):
             files.setdefault(path, {})
     registrar = _Registrar(store, known, problem)
     # Every file is looked at before anything is written, so that two files may swap their names.
-    steps = [registrar.look_at(path, tags, is_named=path in named) for path, tags in files.items()]
+    steps = [registrar.look_at(path, tags, is_asked_for=path in asked_for) for path, tags in files.items()]
     for count, step in enumerate(sorted(filter(None, steps), key=lambda step: step.is_gone), 1):
         registrar.write(step)
         if count % _FILES_AT_ONCE == 0:
@@ -151,8 +152,8 @@ class _Registrar:
         self.ids = {path: row.id for path, row in known.items()}
         self.changes = Changes()
 
-    def look_at(self, name: bytes, listed: Tags, *, is_named: bool) -> _Step | None:
-        """None if there is nothing to write. `is_named` is False for a track that no source has just named."""
+    def look_at(self, name: bytes, listed: Tags, *, is_asked_for: bool) -> _Step | None:
+        """None if there is nothing to write. A new file that is asked for and is not there gets a line."""
         path, row = Path(os.fsdecode(name)), self._known.get(name)
         listed_before = json.loads(row.listed) if row and row.listed != "{}" else {}
         values = {"listed": json.dumps(listed), **listed} if listed and listed != listed_before else {}
@@ -161,12 +162,13 @@ class _Registrar:
             is_unchanged = row and (row.size, row.modified_ns) == (state["size"], state["modified_ns"])
             twin = None if is_unchanged else self._twin(path, state["size"], row)
         except AudioError as error:
-            if is_named and not (row and row.size):
+            if is_asked_for and not (row and row.size):
                 self._problem(str(error))
             return _Step(name, values | {"missing": True, "waiting": False}, is_gone=True)
         if row and (row.missing or row.removed):
             values |= {"missing": False, "removed": False}
         if twin:
+            values["waiting"] = bool(row and row.size and row.waiting)
             tags = NO_TAGS | file_tags(path) | (listed or listed_before or json.loads(twin["listed"]))
             return _Step(name, values | state | tags | {column: twin[column] for column in _CONTENT}, twin)
         if not row or not is_unchanged or row.waiting:

@@ -1,6 +1,7 @@
 """What can be done in the Library view: its menus and keys."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from macroviz.audio.files.formats import AUDIO_SUFFIXES
 from macroviz.audio.files.playlist import SUFFIXES as PLAYLIST_SUFFIXES
+from macroviz.errors import MacrovizError
 from macroviz.files import data_folder
+from macroviz.gui import theme
 from macroviz.gui.forms import last_folder, pick
 from macroviz.gui.library.dialogs import CorrectionDialog, LabelsDialog, NameDialog, label_counts
 from macroviz.gui.library.exporting import Exports
@@ -43,6 +46,8 @@ class Commands:
         self.menu.addSeparator()
         self._add(self.menu, "Undo removing, or changing the set", self._undo_last, "Ctrl+Z")
         self._add(self.menu, "Remove the missing tracks", self._remove_missing)
+        self._forgetting = self.menu.addMenu("Remove a folder or collection")
+        self._forgetting.aboutToShow.connect(self._list_sources)
         self._add(self.menu, "Delete the crate that is shown", self._delete_crate)
         self._add(self.menu, "Train a model from the library…", self._choose_labels)
         self.exports = Exports(window, view, self.menu.addMenu("Export"), self._add)
@@ -177,6 +182,17 @@ class Commands:
         self._edit(
             partial(edits.believe_tags, self._ids), lambda count: f"{count_tracks(count)} had a tempo or key tag"
         )
+
+    def _list_sources(self) -> None:
+        def forget(source: Path) -> None:
+            words = f"{source} is no longer in the library. Ctrl+Z adds it again"
+            self._edit(partial(edits.forget_source, source), lambda _: words)
+            self._remember(partial(self._view.scanner.add, [source]))
+
+        self._forgetting.clear()
+        with suppress(MacrovizError):  # The watcher reports a store that cannot be used.
+            for source in edits.sources():
+                self._forgetting.addAction(theme.menu_text(str(source)), partial(forget, source))
 
     def _remove_missing(self) -> None:
         self._remove(self._view.catalogue["id"][self._view.catalogue["missing"]].tolist())

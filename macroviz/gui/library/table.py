@@ -21,6 +21,7 @@ from macroviz.gui.library.track_list import Index, draw_play_sign, draw_sentence
 from macroviz.library.catalogue import STRIP_PARTS, Catalogue, LibraryTrack
 
 _ROW_PX = 30
+_KEY_NAME_PX = 76
 _MOST_RANGES = 500  # Qt slows with the square of a selection's separate stretches.
 _MOST_ENERGY = 10
 
@@ -51,7 +52,9 @@ class _Cells(QStyledItemDelegate):
             is_corrected = ("genre" if name == "style" else name) in track.corrected
             is_strong = is_corrected or name in ("artist", "title", "bpm", "key")
             color = theme.TEXT if is_strong and not track.missing else theme.MUTED
-            theme.draw_text(painter, inner, cell_text(track, name), 13, color, bold=is_corrected)
+            theme.draw_text(
+                painter, inner, cell_text(track, name, in_camelot=tracks.in_camelot), 13, color, bold=is_corrected
+            )
 
     def _draw_dot(self, painter: QPainter, box: QRectF, track: LibraryTrack, *, is_current: bool) -> None:
         if is_current:
@@ -168,6 +171,12 @@ class TrackTable(QTableView):
         self.horizontalHeader().setSortIndicator(section, order)
         self.horizontalHeader().viewport().update()
         self.sorted.emit()
+
+    def write_keys(self, *, in_camelot: bool) -> None:
+        if in_camelot != self.tracks.in_camelot:
+            self.tracks.in_camelot = in_camelot
+            section = [column.name for column in COLUMNS].index("key")
+            self.setColumnWidth(section, COLUMNS[section].width_px if in_camelot else _KEY_NAME_PX)
 
     def fit_columns(self) -> None:
         for section, column in enumerate(COLUMNS):

@@ -48,7 +48,7 @@ COLUMNS = (
 )
 
 
-def cell_text(track: LibraryTrack, name: str) -> str:
+def cell_text(track: LibraryTrack, name: str, *, in_camelot: bool) -> str:
     match name:
         case "title":
             return track.title or one_line(track.path.stem)
@@ -59,7 +59,7 @@ def cell_text(track: LibraryTrack, name: str) -> str:
         case "bpm" | "energy":
             return "" if (value := getattr(track, name)) is None else f"{value:.1f}"
         case "key":
-            return camelot(track.key)
+            return camelot(track.key) if in_camelot else track.key
         case "duration_s":
             return clock(track.duration_s)
     return str(getattr(track, name, ""))
@@ -68,6 +68,7 @@ def cell_text(track: LibraryTrack, name: str) -> str:
 class Tracks(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
+        self.in_camelot = True
         self.show_rows(Catalogue(), np.empty(0, np.intp))
 
     def show_rows(self, catalogue: Catalogue, rows: np.ndarray) -> None:
@@ -92,7 +93,11 @@ class Tracks(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             track, name = self.track(index.row()), COLUMNS[index.column()].name
-            return ". ".join(filter(None, describe(track))) if name == "dot" else cell_text(track, name)
+            return (
+                ". ".join(filter(None, describe(track)))
+                if name == "dot"
+                else cell_text(track, name, in_camelot=self.in_camelot)
+            )
         if role == Qt.ItemDataRole.ToolTipRole:
             return theme.tooltip(*describe(track := self.track(index.row())), str(track.path))
         return None
