@@ -1,14 +1,16 @@
 """Fits trained_models/energy.npz, a linear scale on the named features, and cross-validates it.
 
 The scale learns listeners' ratings of arousal. As hardly any rated clip is club music, it is also taught that a
-breakdown lies below its track, that downtempo lies below dance music and hard dance above it, and that a room or a
-station's processor changes nothing.
+breakdown lies below its track, that downtempo lies below dance music and hard dance above it, that a bare drum
+machine lies near the middle, and that a room or a station's processor changes nothing.
 """
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from drum_patterns import drum_pattern
 from joblib import Memory as Cache
 from music_corpus import TRAINED_MODELS, Clip, command_line, decode, folds_by_artist, training_clips
 from scipy.special import logit
@@ -18,7 +20,7 @@ from torch.nn import functional
 from macroviz.features.extractor import Extractor, group_features
 from macroviz.features.grid import RATE
 from macroviz.features.memory import Named
-from macroviz.model.network import standardise
+from macroviz.model.network import LIMIT, standardise
 from macroviz.tracking.energy import energy_of
 from macroviz.training.augment import effects
 
@@ -26,11 +28,16 @@ FEATURES = group_features("timbre", "dynamics", "tonal", "repetition")
 FOLDS = 5
 EXCERPT_S = 9
 STYLE_RANKS = {"downtempo": 0, "house": 1, "breaks": 1, "techno": 1, "trance": 1, "drum_and_bass": 1, "hard_dance": 2}
-PENALTY = 0.05
+REACH = 2.5  # Standard deviations. A feature further out says no more, which keeps odd sounds within the scale.
+PENALTY = 0.2
 ORDER_WEIGHT = 0.2
-BREAKDOWN_MARGIN = 2.5  # In log-odds of high arousal, as are the two below.
+BREAKDOWN_MARGIN = 2.5  # In log-odds of high arousal, as are the errors that the weights below apply to.
 SAMENESS_WEIGHT = 0.02
 STEADINESS_WEIGHT = 0.02
+PATTERNS = 100
+PATTERN_WEIGHT = 0.03
+PATTERN_BPM = 110  # A pattern at this tempo has even odds, and each doubling adds ODDS_PER_OCTAVE.
+ODDS_PER_OCTAVE = 3.0
 ANCHORS = {5: 1.3, 95: 8.5}  # The energy of these percentiles of the training windows.
 
 
@@ -57,9 +64,34 @@ def measure(corpus: Path, clips: list[Clip]) -> tuple[list[np.ndarray], np.ndarr
     return windows, np.array(versions)
 
 
+def chords(length: int, rng: np.random.Generator) -> np.ndarray:
+    """Triads of pure partials, which change one to eight times and may die away."""
+    seconds = np.arange(length // rng.integers(1, 9) + 1) / RATE
+    harmonics = np.arange(1, rng.integers(2, 6))
+    fade = np.exp(-seconds * rng.uniform(0, 3))
+    played = []
+    for root in rng.integers(-30, -6, length // len(seconds) + 1):
+        notes_hz = 440 * 2 ** ((root + np.array([0, 12, 12 + rng.integers(3, 5), 19])) / 12)
+        played.append(
+            fade
+            * (np.sin(2 * np.pi * np.outer(seconds, notes_hz)[:, :, None] * harmonics) @ (1 / harmonics)).sum(axis=1)
+        )
+    return np.concatenate(played)[:length]
+
+
+@cache
+def patterns() -> tuple[np.ndarray, torch.Tensor]:
+    """(PATTERNS, FEATURES) of synthesised patterns, far cleaner than any recording, and the odds they should get."""
+    rng = np.random.default_rng(0)
+    sounds, bpm = zip(*(drum_pattern(4 * RATE, rng) for _ in range(PATTERNS)), strict=True)
+    odds = ODDS_PER_OCTAVE * np.log2(np.array(bpm, np.float32) / PATTERN_BPM)
+    sounds = [effects.mix(sound, chords(len(sound), rng), rng.uniform(0, 25)) for sound in sounds]
+    return np.array([features_of(sound)[-1] for sound in sounds]), torch.tensor(odds)
+
+
 def fit(clips: list[Clip], windows: list[np.ndarray], versions: np.ndarray) -> Named:
     every = np.concatenate(windows)
-    centre, scale = every.mean(axis=0), every.std(axis=0)
+    centre, scale = every.mean(axis=0), every.std(axis=0) * REACH / LIMIT
     standard = [standardise(rows, centre, scale) for rows in windows]
     means = torch.tensor(np.array([rows.mean(axis=0) for rows in standard]))
     jitter = torch.tensor(np.array([rows[3] - rows[0] for rows in standard]))
@@ -69,6 +101,7 @@ def fit(clips: list[Clip], windows: list[np.ndarray], versions: np.ndarray) -> N
     ranks = torch.tensor([STYLE_RANKS.get(clip["style"], torch.nan) for clip in clips])
     higher, lower = torch.nonzero(ranks[:, None] > ranks).T
     taken_out = (plain - breakdown)[ranks > 0]
+    bare, bare_odds = torch.tensor(standardise(patterns()[0], centre, scale)), patterns()[1]
 
     weights, bias = torch.zeros(len(FEATURES), requires_grad=True), torch.zeros(1, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights, bias], max_iter=100, line_search_fn="strong_wolfe")
@@ -79,6 +112,7 @@ def fit(clips: list[Clip], windows: list[np.ndarray], versions: np.ndarray) -> N
         disorder = functional.softplus(odds[lower] - odds[higher]).mean()
         disorder += functional.softplus(BREAKDOWN_MARGIN - taken_out @ weights).mean()
         total = functional.binary_cross_entropy_with_logits(odds[is_rated], is_high) + ORDER_WEIGHT * disorder
+        total += PATTERN_WEIGHT * (bare @ weights + bias - bare_odds).square().mean()
         total += SAMENESS_WEIGHT * ((plain - elsewhere) @ weights).square().mean()
         total += STEADINESS_WEIGHT * (jitter @ weights).square().mean() + PENALTY * weights.square().sum()
         total.backward()

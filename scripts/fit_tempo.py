@@ -67,14 +67,15 @@ def fit(clues: np.ndarray, examples: list[Example], included: np.ndarray) -> Nam
 
 def readings(curves: np.ndarray, network: Named) -> Iterator[tuple[float, float, float]]:
     """The time, the tempo and the next beat at every hop, from the engine's own trackers."""
-    tempo, grid = Tempo(None, network), BeatGrid()
+    tempo = Tempo(None, network)
+    grid = BeatGrid(tempo)
     next_beat = NextBeat(grid)
     for hop in range(HOPS_PER_WINDOW, int(len(curves) / CURVE_RATE / HOP_S)):
         time_s = round(hop * HOP_S, 1)
         if hop % HOPS_PER_STEP == 0:
             window = window_of(curves, time_s)
             tempo.hear(time_s, window)
-            grid.hear(time_s, window, tempo.bpm)
+            grid.hear(time_s, window)
         yield time_s, tempo.bpm, next_beat.after(time_s)
 
 

@@ -90,15 +90,16 @@ def test_rms_and_low_energy_of_a_tone_that_is_on_a_quarter_of_the_time():
     assert last_window(gated)["low_energy"] == pytest.approx(0.75, abs=0.02)
 
 
-def test_roughness_of_two_partials_follows_the_dissonance_curve():
-    def expected(apart_hz):
-        z = 0.24 * apart_hz / (0.0207 * 440 + 18.96)
-        return np.exp(-3.51 * z) - np.exp(-5.75 * z)
-
-    assert expected(26) == pytest.approx(0.18, abs=0.005)
-    for apart_hz in 26, 60, 120, 440:  # Two unit partials have a power of 1.
-        found = last_window(partials([440, 440 + apart_hz], 4))["roughness"]
-        assert found == pytest.approx(expected(apart_hz), abs=0.015)
+@pytest.mark.parametrize(("hz", "critical_band_hz"), [(450, 110), (1000, 160), (2150, 320)])
+def test_roughness_of_two_partials_is_as_listeners_hear_it(hz, critical_band_hz):
+    """Plomp and Levelt (1965): it peaks near a quarter of a critical band (Zwicker), and ends at a whole one."""
+    apart = np.array([0.15, 0.25, 0.5, 0.75, 1.2]) * critical_band_hz + 8
+    found = [last_window(partials([hz, hz + gap], 3), ["roughness"])["roughness"] for gap in apart]
+    assert np.argmax(found) <= 1
+    assert found[1] > found[2] > found[3] > found[4]
+    assert 0.3 < found[2] / max(found) < 0.75
+    assert found[4] < 0.1 * max(found)
+    assert last_window(partials([hz], 3), ["roughness"])["roughness"] < 0.01 * max(found)
 
 
 def test_irregularity_of_known_partials():

@@ -7,26 +7,30 @@ from macroviz.features.frames import LONG_HZ, Frames, log_deviation, log_of
 from macroviz.features.memory import Named
 
 _BINS = len(LONG_HZ)
-_EDGES = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100])
-_OCTAVES = banks.averages(_EDGES, _BINS)
-_OCTAVE_SHARES = _OCTAVES.max(axis=0)
-_BASS = banks.triangles([15, 35, 55, 80, 115, 165, 235, 330], LONG_HZ[:48])
-_NEIGHBOURS = 17
+_EDGES = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100])  # Six bands, most an octave wide.
+_OCTAVES = banks.averages(_EDGES, _BINS)  # (bins, 6)
+_OCTAVE_SHARES = _OCTAVES.max(axis=0)  # (6,): from a band's sum to its mean.
+_BASS = banks.triangles([15, 35, 55, 80, 115, 165, 235, 330], LONG_HZ[:48])  # (48, 6), with corners in Hz.
+_NEIGHBOURS = 17  # Bins: 133 Hz, which is several times as wide as a partial.
 
 SEMITONES = 12 * np.log2(np.maximum(LONG_HZ, 1) / 440) + 9  # Above middle C.
+# (bins, 12): each bin from 100 Hz to 4 kHz is shared between its two nearest notes (Fujishima, 1999).
 CHROMA = np.maximum(0, 1 - np.abs((SEMITONES[:, None] - np.arange(12) + 6) % 12 - 6)).astype(np.float32)
 CHROMA[(LONG_HZ < 100) | (LONG_HZ > 4000)] = 0
 
-# The chroma's six Fourier terms, whose sizes describe intervals, then each band's phase against the semitone grid.
-_CIRCLES = np.hstack(
+# (bins, 10) complex weights, whose weighted means are called phasors. The first six are the chroma's Fourier terms:
+# their sizes tell which intervals sound, and only their angles depend on the key (Bernardes and others, 2016). The last
+# four turn once a semitone, each in one band: they are large where the partials agree on a tuning.
+_PHASORS = np.hstack(
     [
         CHROMA @ np.exp(2j * np.pi / 12 * np.outer(np.arange(12), np.arange(1, 7))),
         np.exp(2j * np.pi * SEMITONES)[:, None] * _OCTAVES[:, 1:5],
     ]
 )
-_CIRCLE_TOTALS = np.hstack([CHROMA.sum(axis=1, keepdims=True).repeat(6, axis=1), _OCTAVES[:, 1:5]])
+_PHASOR_TOTALS = np.hstack([CHROMA.sum(axis=1, keepdims=True).repeat(6, axis=1), _OCTAVES[:, 1:5]])
 _PITCHED = np.searchsorted(LONG_HZ, 4000, "right")
-_CIRCLE_PARTS = np.hstack([_CIRCLES.view(float), _CIRCLE_TOTALS.repeat(2, axis=1)]).astype(np.float32)[:_PITCHED]
+# (_PITCHED, 40): the real and imaginary weights in turn, and then the totals that divide them, for one real product.
+_PHASOR_PARTS = np.hstack([_PHASORS.view(float), _PHASOR_TOTALS.repeat(2, axis=1)]).astype(np.float32)[:_PITCHED]
 
 
 def _local_mean(rows: np.ndarray) -> np.ndarray:
@@ -40,51 +44,66 @@ def _local_mean(rows: np.ndarray) -> np.ndarray:
     return padded.reshape(len(rows), -1)[:, :_BINS] * np.float32(1 / _NEIGHBOURS)
 
 
-def _sizes(circles: np.ndarray) -> np.ndarray:
-    """`circles` holds real and imaginary parts in turn."""
-    return np.abs(circles.view(np.complex64))
+def _sizes(phasors: np.ndarray) -> np.ndarray:
+    """(frames, n) magnitudes of (frames, 2 n) real and imaginary parts in turn."""
+    return np.abs(phasors.view(np.complex64))
 
 
 def tonal(frames: Frames) -> Named:
+    """Window means of measures of the long frames, which come every 50 ms. Most have a value for each of six bands.
+
+    contrast         How peaked the spectrum is: its arithmetic over its geometric mean, and its RMS over its mean.
+    partial_clarity  The RMS height of the partials above their surroundings, in nepers.
+    partial_hold     The partials' correlation with those of 0.1 s and of 0.5 s before.
+    interval, tuning The sizes of each frame's phasors, from 0 to 1.
+    bass_level       The log share of the power in six bands below 330 Hz.
+    tonal_variance   The log variance, within the window, of all of the above.
+    tonal_change     How far the interval phasors move in 0.1 s and in 0.4 s, the size of glides, and the bass' steps.
+    key_strength     The sizes of the window's mean phasors, which are large only if the harmony and tuning stay.
+    glide            The partials' mean movement in bins per frame. It is negative where they rise.
+    drone            The log power of the partials that last for the whole window.
+    """
     spectrum = frames.long_spectrum
-    log_spectrum, power = np.log(spectrum), spectrum * spectrum
-    # What stands out of its neighbourhood: the partials, without the spectrum's envelope.
-    proud = np.maximum(log_spectrum - np.log(_local_mean(spectrum)), 0)
-    partials = proud - _local_mean(proud)
+    log_spectrum = np.log(spectrum)
+    power = spectrum * spectrum
+    # (frames, bins): what stands above its neighbourhood. These are the partials, without the spectrum's envelope.
+    prominence = np.maximum(log_spectrum - np.log(_local_mean(spectrum)), 0)
+    partials = prominence - _local_mean(prominence)
     last, recent, old = frames.earlier("partials", partials, 1, 2, 10)
 
-    # A partial that glides changes by its slope times the glide, as in optical flow.
+    # A partial that glides changes by its slope times the glide, as in optical flow (Lucas and Kanade, 1981).
     both = partials + last
     slope = np.zeros_like(both)
     np.subtract(both[:, 2:], both[:, :-2], out=slope[:, 1:-1])
     in_octaves = [spectrum, log_spectrum, power, partials * partials, partials * recent, partials * old]
     in_octaves += [(partials - last) * slope, slope * slope]
+    # (8, frames, 6). The last sum is of the bins above the top edge.
     sums = np.array([np.add.reduceat(rows, _EDGES, axis=1) for rows in in_octaves])[:, :, :-1]
-    mean, mean_log, mean_power, energy, like_recent, like_old, flow, slopes = sums * _OCTAVE_SHARES
+    mean, mean_log, mean_power, energy, product_recent, product_old, flow, slopes = sums * _OCTAVE_SHARES
     glide = flow / (slopes + 4e-4) * 2
     clarity = np.sqrt(energy + 1e-5)
     clarity_recent, clarity_old = frames.earlier("clarity", clarity, 2, 10)
     log_mean = np.log(mean)
 
-    parts = (proud[:, :_PITCHED] * np.sqrt(spectrum[:, :_PITCHED])) @ _CIRCLE_PARTS
-    circles = parts[:, :20] / (parts[:, 20:] + 1e-12)
-    circles_recent, circles_old = frames.earlier("circles", circles, 2, 8)
+    parts = (prominence[:, :_PITCHED] * np.sqrt(spectrum[:, :_PITCHED])) @ _PHASOR_PARTS
+    phasors = parts[:, :20] / (parts[:, 20:] + 1e-12)
+    phasors_recent, phasors_old = frames.earlier("phasors", phasors, 2, 8)
     bass = np.log(power[:, :48] @ _BASS + mean_power.sum(axis=1, keepdims=True) * 1e-4)
 
     peakiness = np.concatenate((log_mean - mean_log, np.log(mean_power) / 2 - log_mean), axis=1)
-    varying = [
+    varying = [  # 12, 6, 6, 6, 10 and 6 columns, which the names below divide among them.
         log_of(np.abs(peakiness)),
         clarity,
-        like_recent / (clarity * clarity_recent),
-        like_old / (clarity * clarity_old),
-        _sizes(circles),
+        product_recent / (clarity * clarity_recent),
+        product_old / (clarity * clarity_old),
+        _sizes(phasors),
         bass,
     ]
     now = np.concatenate(varying, axis=1)
-    changes = [_sizes(circles - circles_recent)[:, :6], _sizes(circles - circles_old)[:, :6], np.abs(glide)]
+    changes = [_sizes(phasors - phasors_recent)[:, :6], _sizes(phasors - phasors_old)[:, :6], np.abs(glide)]
     changes.append(np.abs(bass - frames.earlier("bass", bass, 1)[0]))
     means = frames.window_means(
-        "tonal", now=now, square=now * now, change=np.concatenate(changes, axis=1), circles=circles, glide=glide
+        "tonal", now=now, square=now * now, change=np.concatenate(changes, axis=1), phasors=phasors, glide=glide
     )
     held = frames.window_mean("held", partials)
     mean = means["now"]
@@ -97,7 +116,7 @@ def tonal(frames: Frames) -> Named:
         "bass_level": mean[:, 40:] - np.log(frames.power),
         "tonal_variance": log_deviation(mean, means["square"]),
         "tonal_change": log_of(means["change"]),
-        "key_strength": _sizes(means["circles"]),
+        "key_strength": _sizes(means["phasors"]),
         "glide": means["glide"],
         "drone": np.log((held * held) @ _OCTAVES + 1e-5),
     }

@@ -10,6 +10,7 @@ import numpy as np
 
 from macroviz.features.beat_curves import BEAT, CURVE_DELAY_S, CURVE_FRAMES, CURVE_RATE
 from macroviz.tracking.step import Step
+from macroviz.tracking.tempo import Tempo, new_music_began_s
 
 _MEMORY_S = 3.0  # A beat this old counts 1/e as much as the newest.
 _HARMONIC_WEIGHTS = np.array([1, 1, 0.8, 0.6])
@@ -20,6 +21,8 @@ _LOYALTY = 0.2  # The share of the usual fit that is granted to the grid in forc
 _USUAL_SMOOTHING = 0.15
 _WEAK_BELOW = 0.5  # Of the usual fit. Below it the grid runs on as it was.
 _USUAL_KEPT = 0.985  # At each weak step, so that after half a minute weak beats are followed too.
+_SAME_TEMPO_WITHIN = 0.12
+_OWED_BEATS = 0.1  # A beat that the grid has just moved this far into the past is still given, at once.
 _LEAST_NOTICE_S = 0.001
 
 _AGES_S = CURVE_DELAY_S + np.arange(CURVE_FRAMES)[::-1] / CURVE_RATE
@@ -47,29 +50,31 @@ def grid_fits(beat_curve: np.ndarray, beats_per_s: float) -> np.ndarray:
 
 
 class BeatGrid:
-    """Beats fall at `beat_s` and every `period_s` from it. Both are NaN while there is no tempo."""
+    """Beats fall at `beat_s` and every `period_s` from it. Both are NaN while `tempo` has none."""
 
-    def __init__(self) -> None:
+    def __init__(self, tempo: Tempo) -> None:
+        self._tempo = tempo
         self.beat_s = math.nan
         self.period_s = math.nan
         self._usual_fit = 0.0
 
     def step(self, step: Step) -> None:
-        if step.genre_began_s is not None or step.track_began_s is not None:
+        if new_music_began_s(step) is not None:
             self._usual_fit = 0.0
-        self.hear(step.time_s, step.windows.beat_curves[step.row], step.reading["bpm"])
+        self.hear(step.time_s, step.windows.beat_curves[step.row])
 
-    def hear(self, time_s: float, curves: np.ndarray, bpm: float) -> None:
+    def hear(self, time_s: float, curves: np.ndarray) -> None:
         """`curves` is (CURVE_FRAMES, 6), and ends at `time_s`."""
+        bpm = self._tempo.bpm
         if math.isnan(bpm):
             self.beat_s = self.period_s = math.nan
             return
         fits = grid_fits(curves[:, BEAT], bpm / 60)
         best_fit = float(fits.max())
         scores = fits - best_fit * _DRIFT_COSTS
-        if abs(self.period_s * bpm / 60 - 1) < 0.12:
+        if abs(self.period_s * bpm / 60 - 1) < _SAME_TEMPO_WITHIN:
             phase = (time_s - self.beat_s) / self.period_s % 1
-            if best_fit < _WEAK_BELOW * self._usual_fit:
+            if self._tempo.is_held or best_fit < _WEAK_BELOW * self._usual_fit:
                 self._usual_fit *= _USUAL_KEPT
                 self.period_s = 60 / bpm
                 self.beat_s = time_s - phase * self.period_s
@@ -104,8 +109,7 @@ class NextBeat:
         if math.isnan(beat_s):
             self._next_s = math.nan
             return math.nan
-        # A beat that the grid has just moved into the past is still owed, and is given at once.
-        from_s = max(time_s - 0.1 * period_s, self._last_s + 0.5 * period_s)
+        from_s = max(time_s - _OWED_BEATS * period_s, self._last_s + 0.5 * period_s)
         on_grid_s = beat_s + math.ceil((from_s - beat_s) / period_s) * period_s
         self._next_s = round(max(on_grid_s, time_s + _LEAST_NOTICE_S), 3)
         return self._next_s

@@ -80,8 +80,7 @@ class Key:
         self._refuted_s = 0.0
 
     def step(self, step: Step) -> None:
-        began_s = step.genre_began_s if step.track_began_s is None else step.track_began_s
-        if began_s is not None:
+        if step.genre_began_s is not None or step.track_began_s is not None:
             self._keep_only_the_recent()
         self.hear(step.time_s, step.windows.pitches[step.row])
         step.reading["key"] = self.key

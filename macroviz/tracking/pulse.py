@@ -41,12 +41,13 @@ _PLACE = np.array([2 * _OCTAVES, 2 * _OCTAVES**2])
 
 
 class Pulse:
-    """The repetition in one window's beat curves (CURVE_FRAMES, 6)."""
+    """The repetition in beat curves (frames, 6), of CURVE_FRAMES at most."""
 
     def __init__(self, curves: np.ndarray) -> None:
+        taper = _TAPER[-len(curves) :]
         padded = np.zeros((curves.shape[1], _FFT_SIZE), np.float32)
-        tapered = np.subtract(curves.T, (_TAPER @ curves / _TAPER.sum())[:, None], out=padded[:, :CURVE_FRAMES])
-        tapered *= _TAPER
+        tapered = np.subtract(curves.T, (taper @ curves / taper.sum())[:, None], out=padded[:, : len(curves)])
+        tapered *= taper
         spectra = _POOL @ np.square(np.abs(np.fft.rfft(padded, norm="forward")))
         self._powers = spectra.sum(axis=1, keepdims=True) * 8 + _LEAST_POWER  # (rows, 1), near each row's variance.
         self._spectra = spectra * (4 / self._powers)

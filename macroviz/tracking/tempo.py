@@ -6,6 +6,7 @@ import numpy as np
 
 from macroviz.errors import MacrovizError
 from macroviz.features.beat_curves import BEAT, CURVE_RATE
+from macroviz.features.grid import WINDOW_S
 from macroviz.features.memory import Named
 from macroviz.features.trained import trained_arrays
 from macroviz.tracking.pulse import CANDIDATES_BPM, RANGE_BPM, Pulse
@@ -17,24 +18,38 @@ _RANGE_SLACK = 1.01  # A set at 120 bpm is within a range that starts at 120, th
 
 # Votes are natural logarithms of probabilities against the best candidate's, so 0 at most.
 _VOTES_KEPT = 0.92  # From one decision to the next: a memory of about 12 s.
+_VOTES_KEPT_FOR_NEW_MUSIC = 0.1  # Enough to keep the octave through a beatmatched blend.
 _LOWEST_VOTE = -4.0
 _LOYALTY = 0.15  # Added to each vote for the tempo on show, which keeps it from flipping between half and double.
 _REFUTED_BELOW = -3.0
 _REFUTATIONS = 2  # So many in a row, by an unrelated tempo, mean that other music has begun.
 # A riff or a half-time passage suggests these multiples of the tempo, so they refute nothing.
-_RELATED = (1 / 3, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 3 / 2, 2, 3)
-_SAME_WITHIN = 0.03
+_RELATED = (1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 4 / 3, 3 / 2, 2, 3)
+_RELATED_WITHIN = 0.02
 
 # Clarity is the height of the beat curve's autocorrelation at the beat's multiples.
-_SHOW_ABOVE = 0.16
-_HIDE_BELOW = 0.1
+_SHOW_ABOVE = 0.15
+_HIDE_BELOW = 0.08
 _HOLD_ABOVE = 0.4  # Only so clear a pulse is exact enough to be carried through a breakdown.
-_SMOOTHING = 0.3  # The share of each new measurement in the clarity, and in a tempo that has hardly moved.
-_HARDLY_MOVED = 0.004
+_OTHER_MUSIC_ABOVE = 0.3  # An unrelated tempo that is this clear ends a breakdown.
+_CLARITY_SMOOTHING = 0.3  # The share of each new measurement.
 
+# A measurement this near the tempo on show moves it only part of the way, which averages out its error.
+_SAME_WITHIN = 0.04
+_JITTER = 0.003  # Up to here it is moved least. Further off, the clearer the measurement, the more.
+_LEAST_MOVE = 0.2
+_MOST_MOVE = 0.7
+
+# A breakdown shows in the height of the beat curve's recent peaks, as a share of their usual height.
 _RECENT_FRAMES = 2 * CURVE_RATE
-_BREAKDOWN_BELOW = 0.5  # Of the usual height of the beat curve.
+_BREAKDOWN_BELOW = 0.75
+_DROP_ABOVE = 0.85
 _USUAL_SMOOTHING = 0.15
+
+
+def new_music_began_s(step: Step) -> float | None:
+    """On the step that notices another track or genre, when that began."""
+    return step.genre_began_s if step.track_began_s is None else step.track_began_s
 
 
 def checked_range(tempo_range: tuple[float, float] | None) -> tuple[float, float]:
@@ -50,31 +65,42 @@ def candidate_scores(clues: np.ndarray, network: Named) -> np.ndarray:
     return np.maximum(clues @ network["hidden"] + network["hidden_bias"], 0) @ network["output"]
 
 
+def _is_related(ratio: float) -> bool:
+    return any(abs(ratio / related - 1) < _RELATED_WITHIN for related in _RELATED)
+
+
 class Tempo:
-    """Fills `bpm`, which is NaN while there is no clear pulse within the range."""
+    """Fills `bpm`, which is NaN while there is no clear pulse within the range. In a breakdown it `is_held`."""
 
     def __init__(self, tempo_range: tuple[float, float] | None, network: Named | None = None) -> None:
         self._network = network or trained_arrays("tempo")
         self.bpm = math.nan
+        self.is_held = False
         self._votes = np.zeros(len(CANDIDATES_BPM))
         self._choice = 0
         self._refutations = 0
         self._clarity = 0.0
         self._usual_height = 0.0
+        self._pulse: Pulse | None = None  # The last one measured.
+        self._measured_s = -math.inf
+        self._began_s = -math.inf
         self.set_range(tempo_range)
 
     def set_range(self, tempo_range: tuple[float, float] | None) -> None:
         """Takes effect at the next step, in a breakdown too. The votes so far still count."""
         low, high = checked_range(tempo_range)
-        self._low, self._high = low / _RANGE_SLACK, high * _RANGE_SLACK
+        self._low = low / _RANGE_SLACK
+        self._high = high * _RANGE_SLACK
         self._outside = np.where(CANDIDATES_BPM.clip(self._low, self._high) == CANDIDATES_BPM, 0, -np.inf)
-        self._decided_s = self._measured_s = -math.inf
+        self._decided_s = -math.inf
 
     def step(self, step: Step) -> None:
-        if step.genre_began_s is not None or step.track_began_s is not None:
-            # What was heard before no longer counts, but its tempo stays on show until the next decision.
-            self._votes *= 0.1
+        if (began_s := new_music_began_s(step)) is not None:
+            self._began_s = min(began_s, step.time_s - WINDOW_S)
+            self._votes *= _VOTES_KEPT_FOR_NEW_MUSIC
+            self._clarity = min(self._clarity, _HOLD_ABOVE)
             self._usual_height = 0.0
+            self._decided_s = -math.inf
         self.hear(step.time_s, step.windows.beat_curves[step.row])
         step.reading["bpm"] = self.bpm
 
@@ -83,21 +109,39 @@ class Tempo:
         if time_s - self._decided_s < DECIDE_EVERY_S - 1e-6:
             return
         self._decided_s = time_s
+        pulse = Pulse(curves[-round(min((time_s - self._began_s) * CURVE_RATE, len(curves))) :])
+        scores = candidate_scores(pulse.clues(), self._network)
         height = float(curves[-_RECENT_FRAMES:, BEAT].max())
-        can_hold = self._clarity > _HOLD_ABOVE and time_s - self._measured_s < HOLD_S
-        if can_hold and height < _BREAKDOWN_BELOW * self._usual_height:
+        self.is_held = self._is_in_a_breakdown(time_s, height) and not self._hears_other_music(pulse, scores)
+        if self._pulse and self.is_held:
+            if not self._low <= self.bpm <= self._high:
+                self._show(*self._choose(self._pulse))
             return
-        is_first = time_s - self._measured_s >= HOLD_S
         self._measured_s = time_s
-        share = 1 if is_first else _USUAL_SMOOTHING
-        self._usual_height += share * (height - self._usual_height)
+        self._usual_height += (_USUAL_SMOOTHING if self._usual_height else 1) * (height - self._usual_height)
+        self._vote(scores)
+        bpm, clarity = self._choose(pulse)
+        self._clarity += (_CLARITY_SMOOTHING if self._pulse else 1) * (clarity - self._clarity)
+        self._pulse = pulse
+        self._show(bpm, clarity)
 
-        pulse = Pulse(curves)
-        self._vote(candidate_scores(pulse.clues(), self._network))
-        bpm, clarity = pulse.refine(float(CANDIDATES_BPM[self._choice]))
-        self._clarity += (1 if is_first else _SMOOTHING) * (clarity - self._clarity)
-        if abs(bpm / self.bpm - 1) < _HARDLY_MOVED:
-            bpm = self.bpm + _SMOOTHING * (bpm - self.bpm)
+    def _is_in_a_breakdown(self, time_s: float, height: float) -> bool:
+        can_hold = self._clarity > _HOLD_ABOVE and time_s - self._measured_s < HOLD_S
+        return can_hold and height < (_DROP_ABOVE if self.is_held else _BREAKDOWN_BELOW) * self._usual_height
+
+    def _hears_other_music(self, pulse: Pulse, scores: np.ndarray) -> bool:
+        bpm, clarity = pulse.refine(float(CANDIDATES_BPM[scores.argmax()]))
+        return clarity > _OTHER_MUSIC_ABOVE and not _is_related(bpm / self.bpm)
+
+    def _choose(self, pulse: Pulse) -> tuple[float, float]:
+        """The tempo with the most votes within the range, and its clarity."""
+        self._choice = int((self._votes + self._outside).argmax())
+        return pulse.refine(float(CANDIDATES_BPM[self._choice]))
+
+    def _show(self, bpm: float, clarity: float) -> None:
+        if (change := abs(bpm / self.bpm - 1)) < _SAME_WITHIN:
+            move = _LEAST_MOVE if change < _JITTER else min(max(clarity, _LEAST_MOVE), _MOST_MOVE)
+            bpm = self.bpm + move * (bpm - self.bpm)
         is_clear = self._clarity > (_SHOW_ABOVE if math.isnan(self.bpm) else _HIDE_BELOW)
         self.bpm = bpm if is_clear and self._low <= bpm <= self._high else math.nan
 
@@ -106,11 +150,9 @@ class Tempo:
         votes = scores - scores.max()
         chosen = slice(max(self._choice - 1, 0), self._choice + 2)
         ratio = float(CANDIDATES_BPM[best] / CANDIDATES_BPM[self._choice])
-        is_related = any(abs(ratio / related - 1) < _SAME_WITHIN for related in _RELATED)
-        is_refuted = votes[chosen].max() - votes[best] < _REFUTED_BELOW and not is_related
+        is_refuted = votes[chosen].max() - votes[best] < _REFUTED_BELOW and not _is_related(ratio)
         self._refutations = self._refutations + 1 if is_refuted else 0
         self._votes *= 0 if self._refutations >= _REFUTATIONS else _VOTES_KEPT
         self._votes += np.maximum(votes - votes[best], _LOWEST_VOTE)
         if not math.isnan(self.bpm):
             self._votes[chosen] += _LOYALTY
-        self._choice = int((self._votes + self._outside).argmax())

@@ -63,7 +63,7 @@ class Tracker:
     def _start_music(self) -> None:
         model = self._model
         self._tempo = Tempo(self._tempo_range)
-        grid = BeatGrid()
+        grid = BeatGrid(self._tempo)
         # In the order in which they run: every STEP_S while the sound is steady, and then on every reading.
         self._each_step: list[ColumnTracker] = [
             _GenreColumns(model),
