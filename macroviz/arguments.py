@@ -28,10 +28,6 @@ def check_engine_options(
 
 
 def check_tempo_range(tempo_range: object) -> None:
-    check_tempo_range(tempo_range)
-
-
-def check_tempo_range(tempo_range: object) -> None:
     if tempo_range is not None and not _is_pair_of_numbers(tempo_range):
         raise MacrovizError(_wrong("tempo_range", "the lowest and highest bpm, such as (120, 150)", tempo_range))
 

@@ -68,7 +68,7 @@ class Rhythm:
         self.periodicity = products / (products[:, :, :1] + 1e-9)
 
     def repetition(self) -> Named:
-        """The modulation, and each autocorrelation's highest peak in four ranges of lag, its RMS and its lowest point."""
+        """The modulation, and each autocorrelation's peak in four ranges of lag, its RMS and its lowest point."""
         beyond = self.periodicity[:, :, 10:]  # Past the peak at lag 0.
         peaks = np.maximum.reduceat(self.periodicity, _LAG_EDGES, axis=2)
         return {

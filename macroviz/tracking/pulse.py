@@ -15,6 +15,7 @@ _FFT_SIZE = 1024  # Over twice CURVE_FRAMES, so that no lag wraps around.
 _LAG_RATE = 2 * CURVE_RATE  # The autocorrelation is interpolated to lags of 10 ms.
 _LAGS = 500
 _LEAST_POWER = 1e-3  # Keeps a flat curve's chance ripples from being scaled up into a pulse.
+_SURE_PHASE = 0.35  # The RMS size of the phase from which the network is believed. Noise gives about 0.17.
 _MOST_MULTIPLES = 8
 _PEAK_REACH = 3  # Lags to each side of a multiple of the period, within which its peak is looked for.
 
@@ -45,6 +46,8 @@ class Pulse:
 
     def __init__(self, curves: np.ndarray) -> None:
         taper = _TAPER[-len(curves) :]
+        phase = curves[:, PHASE]
+        self._belief = min(float(np.vdot(phase, phase)) / len(curves) / _SURE_PHASE**2, 1) ** 0.5
         padded = np.zeros((curves.shape[1], _FFT_SIZE), np.float32)
         tapered = np.subtract(curves.T, (taper @ curves / taper.sum())[:, None], out=padded[:, : len(curves)])
         tapered *= taper
@@ -69,10 +72,11 @@ class Pulse:
         return np.concatenate(found, axis=None).reshape(-1, len(CANDIDATES_BPM)).T
 
     def refine(self, bpm: float) -> tuple[float, float]:
-        """The tempo near `bpm` that best fits the beat curve's peaks of autocorrelation, and their mean height.
+        """The tempo near `bpm` that best fits the beat curve's peaks of autocorrelation, and its clarity.
 
         Each peak is placed by a parabola. The period is the least-squares slope of the peaks' lags against their
-        multiples, weighted by height. The height is 1 for a metronome, and about 0.1 by chance.
+        multiples, weighted by height. The clarity is their mean height, lowered where the network doubts the phase:
+        1 for a metronome, and under 0.1 by chance.
         """
         correlation = (self._correlations[0] / _OVERLAP).tolist()
         period = 60 * _LAG_RATE / bpm
@@ -87,4 +91,4 @@ class Pulse:
                 squares += top * multiple * multiple
                 heights += top
                 period = products / squares
-        return 60 * _LAG_RATE / period, heights / len(multiples)
+        return 60 * _LAG_RATE / period, self._belief * heights / len(multiples)

@@ -27,9 +27,9 @@ _REFUTATIONS = 2  # So many in a row, by an unrelated tempo, mean that other mus
 _RELATED = (1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 4 / 3, 3 / 2, 2, 3)
 _RELATED_WITHIN = 0.02
 
-# Clarity is the height of the beat curve's autocorrelation at the beat's multiples.
-_SHOW_ABOVE = 0.15
-_HIDE_BELOW = 0.08
+# Clarity is as Pulse.refine gives it.
+_SHOW_ABOVE = 0.12
+_HIDE_BELOW = 0.05
 _HOLD_ABOVE = 0.4  # Only so clear a pulse is exact enough to be carried through a breakdown.
 _OTHER_MUSIC_ABOVE = 0.3  # An unrelated tempo that is this clear ends a breakdown.
 _CLARITY_SMOOTHING = 0.3  # The share of each new measurement.
