@@ -98,7 +98,7 @@ def _journal_log(path: Path, since: float, until: float) -> list[Log]:
 
 @lru_cache(maxsize=128)
 def _read(path: Path, start_s: float, _version: tuple[int, int]) -> Log:
-    return log_of(read_journal(path, start_s=start_s))
+    return log_of(read_journal(path, start_s=start_s, coarse=True))
 
 
 def _started_at(path: Path) -> float | None:
