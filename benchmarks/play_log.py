@@ -154,9 +154,7 @@ def month(options):
     for count, suffix in (3, "html"), (30, "csv"), (30, "html"):
         out = options.work / f"{count} days.{suffix}"
         seconds, peak_mb = processor_cost(*MACROVIZ, "report", *days[:count], "--out", out)
-        print(
-            f"{count} days as {suffix}: {seconds:.1f} s of processor time, {peak_mb:.0f} MB; {out.stat().st_size:,} bytes"
-        )
+        print(f"{count} days as {suffix}: {seconds:.1f} s of CPU, {peak_mb:.0f} MB; {out.stat().st_size:,} bytes")
 
 
 if __name__ == "__main__":

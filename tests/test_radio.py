@@ -72,6 +72,11 @@ def test_old_shoutcast_is_understood_and_titles_keep_their_place(server, tmp_pat
     assert feed.name == "Radio Café"
 
 
+def test_a_stream_whose_first_bytes_leave_the_decoder_unsure_is_still_heard(server, mp3):
+    server.routes["/live"] = live(np.random.default_rng(0).bytes(8192) + mp3.read_bytes())
+    assert hear(f"{server.url}/live") == pytest.approx(440, abs=3)
+
+
 def test_a_recording_with_a_large_tag_is_played_to_its_end(server, tmp_path):
     tags = "-metadata", "title=Episode 1", "-metadata", f"comment={'x' * 100_000}"
     server.routes["/episode"] = save(tmp_path / "a.mp3", tone(440, 0.5), *tags).read_bytes()

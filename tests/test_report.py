@@ -19,7 +19,11 @@ from macroviz.outputs.reports.logs import Log, station_logs
 from macroviz.outputs.reports.plays import Play
 from macroviz.outputs.reports.saving import save_report
 from macroviz.outputs.reports.totals import day_by_day, hour_by_hour, hours, talk_share
+from macroviz.session.play_logs import journal_logs
 from macroviz.session.station_journals import journals_of
+from macroviz.session.store import live_key
+from macroviz.session.track_edits import save_edit
+from macroviz.tracking.corrections import TrackEdit
 
 SHOW = [("classical", 120), ("speech", 30), ("electronic", 120)]
 TITLES = [(0, "Ann - First"), (155, "Bo - Second")]
@@ -167,6 +171,15 @@ def test_audio_gives_a_tracklist_with_the_titles_of_its_cue_sheet(tmp_path, demo
         *[("", "10.0", "T0"), ("", "18.0", "T1"), ("", "36.0", "T2")]
     ]
     assert rows[0]["genre"] == "classical"
+
+
+def test_the_users_edits_of_a_journals_tracks_are_reported(tmp_path):
+    (path,) = journals_of(URL, save(broadcast(SHOW, TITLES), tmp_path))
+    assert len(journal_logs([path], pytest.fail)[0].plays) == 3
+    for edit in TrackEdit.split(60.0), TrackEdit(90.0, 90.0, title="Me - Mine"):
+        save_edit(live_key("Test FM", NOON), edit)
+    (log,) = journal_logs([path], pytest.fail)
+    assert described(log) == [("First", 60), ("Mine", 60), ("speech", 30), ("Second", 120)]
 
 
 def test_a_released_journal_is_reported():

@@ -62,9 +62,7 @@ def test_slogans_and_repeats_do_not_split_a_song(extra):
 def test_a_short_rotation_is_not_taken_for_slogans():
     parts = [("classical", 40), ("electronic", 40)] * 3 + [("metal_punk", 40)]
     plays = play_log(broadcast(parts, [(40 * place, text) for place, text in enumerate([A, B, A, B, A, B, C])]))
-    assert [(song.latest.title, song.plays) for song in sorted(most_played(plays), key=lambda s: s.latest.name)] == [
-        *[("First", 3), ("Second", 3), ("Third", 1)]
-    ]
+    assert {song.name[:2]: song.plays for song in most_played(plays)} == {"An": 3, "Bo": 3, "Cy": 1}
 
 
 def test_a_song_is_one_row_with_one_genre_through_a_spoken_passage():

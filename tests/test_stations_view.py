@@ -127,9 +127,9 @@ def test_a_stations_history_is_shown_reported_and_kept_when_it_is_removed(user, 
     history = view.history
     history.set_period(PERIODS[2])
     played = until(lambda: history.played.lines)
-    assert [line[1] for line in played] == ["Ann – First", "Bo – =Second", "Talk", "Ann – First"]
+    assert [line[1] for line in played] == ["Ann – First", "Bo – =Second", "Speech", "Ann – First"]
     assert [(line[1], line[4]) for line in history.most_played.lines] == [("Ann – First", "2×"), ("Bo – =Second", "1×")]
-    assert sum(bar.mix.get("Talk", 0) for bar in history.hours.bars) == pytest.approx(30, abs=2)
+    assert sum(bar.mix.get("Speech", 0) for bar in history.hours.bars) == pytest.approx(30, abs=2)
     view.grab()
     history.charts.setCurrentIndex(1)
     assert [name for name, _ in until(lambda: history.triangle.places)] == ["Mine"]

@@ -18,9 +18,10 @@ from macroviz.cli.console import complain, print_lines
 from macroviz.cli.options import model_option, tempo_range_option
 from macroviz.errors import AudioError, MacrovizError
 from macroviz.outputs.journal import SUFFIX, is_journal
-from macroviz.outputs.reports.logs import Log, distinctly_named, station_logs
+from macroviz.outputs.reports.logs import Log, distinctly_named
 from macroviz.outputs.reports.saving import check_name, save_report
 from macroviz.outputs.reports.table import text_table
+from macroviz.session.play_logs import journal_logs, tracklist
 from macroviz.text import one_line
 
 _POSITION = re.compile(r"(?:\d{1,6}:){0,2}\d{1,7}(?:\.\d+)?", re.ASCII)
@@ -70,7 +71,7 @@ def command(
         raise click.UsageError("For journals, give the date with the time, as in '2026-03-01 18:00'.")
     if audio and (math.isfinite(start.unix_time) or math.isfinite(end.unix_time)):
         raise click.UsageError(f"{audio[0]} has no clock. Give --from and --to as positions, such as 12:30.")
-    logs = station_logs(journals, problems.append, start.unix_time, end.unix_time)
+    logs = journal_logs(journals, problems.append, start.unix_time, end.unix_time)
     logs += _audio_logs(audio, model_path, tempo_range, problems.append)
     logs = distinctly_named([cut for log in logs if (cut := log.between(start.position_s, end.position_s)).plays])
     for line in [*(notice for log in logs for notice in log.notices), *problems]:
@@ -132,13 +133,12 @@ def _audio_logs(
 ) -> list[Log]:
     if not paths:
         return []
-    from macroviz.model.file import load_model  # A report on journals needs neither the model nor the decoders.
-    from macroviz.session.tracklist import tracklist
+    from macroviz.model.file import load_model  # Slow to import, and journals need none.
 
     model, logs = load_model(model_path), []
     for path in paths:
         try:
-            logs.append(tracklist(path, model, tempo_range))
+            logs.append(tracklist(path, model, tempo_range, complain))
         except AudioError as error:
             tell(str(error))
     return logs

@@ -87,11 +87,13 @@ class SideBySide:
     def _tell_news(self, source: str, follower: Follower) -> None:
         alerts = follower.poll()
         if follower.cause and follower.cause != self._told.get(source):
-            complain(f"{follower.cause}; trying again")
+            complain(f"{source}: {follower.cause}; trying again")
         self._told[source] = follower.cause
-        for line in *follower.errors, *(f"{source}: {alert.text}" for alert in alerts):
-            complain(line)
-        follower.errors.clear()
+        for alert in alerts:
+            complain(f"{source}: {alert.text}")
+        for messages in follower.watch.notices, follower.errors:
+            while messages:
+                complain(messages.popleft())
         if alerts and self._options.show:
             self._options.show(_with_source((jsonl.line(alert.to_json()) for alert in alerts), source))
 

@@ -1,6 +1,7 @@
 """Noticing that a station has gone quiet or away, and that it is back."""
 
 import time
+from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +16,7 @@ ALERT_AFTER_S = 30
 # A broadcast chain with nothing on it still hisses or hums, so dead air is seldom digital silence.
 _DEAD_AIR_DB = -60.0
 _DEAD_AIR_NOISE_DB = -45.0
+_NOTICES_KEPT = 10
 _WORDS = {"dead_air": "dead air", "outage": "no connection"}
 
 
@@ -44,9 +46,11 @@ class Watch(Sink):
         self.trouble: Trouble | None = None
         self.alert: Trouble | None = None  # The trouble for which an alert stands.
         self.back: tuple[float, str] | None = None  # The Unix time at which the last alert ended, and what it had been.
+        self.notices: deque[str] = deque(maxlen=_NOTICES_KEPT)  # Such as why it plays silently.
         self._heard_at = time.time()
 
     def write(self, part: Recording) -> None:
+        self.notices += [event.text for event in part.readings.events if event.status == "notice" and event.text]
         records = part.readings.records
         if len(records):
             self._heard_at = time.time()

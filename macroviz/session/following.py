@@ -69,7 +69,7 @@ class Follower:
         self.has_started |= session.started_at is not None
         self.errors += [session.errors.popleft() for _ in range(len(session.errors))]
         if session.listener.status != "connecting":
-            self.cause = session.trouble
+            self.cause = session.trouble.removeprefix(f"{self.radio.name}: ").removeprefix(f"{session.name}: ")
         if self._retry_at is None and session.finished and session.listener.status == "failed":
             session.close()
             self._retry_at = time.monotonic() + RETRY_S[min(self._failures, len(RETRY_S) - 1)]

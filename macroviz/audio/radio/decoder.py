@@ -68,7 +68,7 @@ class Decoder:
             self._on_title(otherwise)
 
     def _container_blocks(self, reader: Reader) -> Iterator[Block]:
-        with open_container(reader, options=_PROBING, buffer_size=_READ_BYTES) as container:
+        with _opened(reader) as container:
             stream = audio_stream(container, self._name)
             codec = stream.codec_context
             gatherer = self._gatherer or Gatherer(codec.sample_rate, codec.channels, block_s=_BLOCK_S)
@@ -98,6 +98,13 @@ class Decoder:
                 if bad_packets > _MAX_BAD_PACKETS:
                     raise
             yield from frames
+
+
+def _opened(reader: Reader) -> InputContainer:
+    """About one in 300 of the places at which an MP3 stream can be joined leaves FFmpeg unsure, so it looks twice."""
+    with suppress(av.InvalidDataError):
+        return open_container(reader, options=_PROBING, buffer_size=_READ_BYTES)
+    return open_container(reader, options=_PROBING, buffer_size=_READ_BYTES)
 
 
 def _packets(container: InputContainer, streams: list[Stream]) -> Iterator[av.Packet]:

@@ -21,7 +21,7 @@ from macroviz.model.legend import title
 from macroviz.outputs.reports import totals
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.text import clock
-from macroviz.session.station_logs import logged
+from macroviz.session.play_logs import log_of_station
 
 _PLAYED = (
     Column("Time", 56),
@@ -77,7 +77,7 @@ class Reader:
 
 
 def log_of_row(row: Row, limits: tuple[float, float], tell: Callable[[str], object] = lambda line: None) -> Log | None:
-    log = logged(row.station.url, row.name, data_folder("journals"), tell, *limits)
+    log = log_of_station(row.station.url, row.name, data_folder("journals"), tell, *limits)
     return log and replace(log, name=row.name)
 
 
@@ -164,7 +164,7 @@ class History(QWidget):
 
     def _show_account(self, account: _Account) -> None:
         log, songs = account.log, account.songs
-        counts = Counter({song.latest.identity: song.plays for song in songs})
+        counts = Counter({song.identity: song.plays for song in songs})
         time_format, when = "%H:%M" if self.period.is_short else "%d %b %H:%M", " today" * (self.period is PERIODS[0])
 
         def played(place: int) -> Line:
@@ -182,8 +182,7 @@ class History(QWidget):
 
         def ranked(place: int) -> Line:
             song = songs[place]
-            genre = title(song.latest.style or song.latest.genre)
-            return Line([str(place + 1), song.latest.name, genre, clock(song.duration_s), f"{song.plays}×"])
+            return Line([str(place + 1), song.name, song.genre, clock(song.duration_s), f"{song.plays}×"])
 
         self.played.show_lines(len(log.plays), played)
         self.most_played.show_lines(len(songs), ranked, "Songs are counted by their titles, and none was sent.")

@@ -63,7 +63,7 @@ class Row:
         """The line under its name."""
         if not self.follower:
             return "Not followed", "plain"
-        watch, cause = self.follower.watch, self.follower.cause.removeprefix(f"{self.follower.radio.name}: ")
+        watch, cause = self.follower.watch, self.follower.cause
         if watch.alert:
             return ": ".join(filter(None, [watch.alert.text.capitalize(), cause])), "alarm"
         if cause:
@@ -216,6 +216,8 @@ class Roster(QObject):
             elif trouble := follower.watch.alert:
                 row.alert = f"{row.name}: {trouble.words} since {time_of_day(trouble.began_at)}"
                 self.alerted.emit(row.alert)
+        while follower.watch.notices:
+            self._controller.hinted.emit(follower.watch.notices.popleft())
         while follower.errors:
             self._controller.failed.emit(follower.errors.popleft())
         if not row.station.name and follower.session.name != follower.radio.name:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from macroviz.gui import theme
 
 _ROW_PX = 30
+_NARROWEST_MAIN_PX = 190
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -108,6 +109,14 @@ class TextTable(QTableView):
 
     def show_message(self, message: str) -> None:
         self.show_lines(0, self._lines.line_at, message)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window the last columns give way to the main one. The tooltip still has them."""
+        room_px = self.width() - _NARROWEST_MAIN_PX
+        for place, column in enumerate(self._lines.columns):
+            room_px -= column.width_px
+            self.setColumnHidden(place, bool(column.width_px) and room_px < 0)
+        super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -1,12 +1,15 @@
 """A report's pictures, as inline SVG."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from html import escape
+from itertools import count
 
 import numpy as np
 
-from macroviz.model.legend import hex_colors, title
+from macroviz.model.axis_names import axis_titles
+from macroviz.model.legend import rgb, title
 from macroviz.outputs.reports.colors import color_of
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.totals import Bar, Mix, mean_weights, stacking_order, talk_share
@@ -20,6 +23,9 @@ _WIDEST_BAR = 64
 _LETTER_WIDTH = 7
 _CORNERS = np.array([(230, 28), (440, 392), (20, 392)])  # Top, right, left.
 _MOST_DOTS = 600
+_MOST_NUMBERED = 64
+_BADGE_RADIUS = 11
+_ON_PAPER = 0.8  # The triangle's colours are for a dark ground, and its middle is white.
 
 
 def stacked_bars(bars: Sequence[Bar], description: str) -> str:
@@ -59,7 +65,7 @@ def mix_bar(seconds: Mix) -> str:
 def color_key(seconds: Mix) -> str:
     total_s = sum(seconds.values())
     entries = [
-        f'<li><i style="background:{color_of(name)}"></i>{escape(name)} <b>{seconds[name] / total_s:.0%}</b></li>'
+        f'<li><i style="background:{color_of(name)}"></i>{escape(name)} <b>{_percent(seconds[name] / total_s)}</b></li>'
         for name in stacking_order([seconds])
     ]
     return f'<ul class="key">{"".join(entries)}</ul>'
@@ -72,7 +78,7 @@ def set_strip(log: Log) -> str:
     parts = [_text(0, 98, clock(start_s), "start"), _text(_WIDTH, 98, clock(end_s), "end")]
     for play in log.plays:
         height = 8 if play.kind != "song" else 80 if play.energy is None else 10 + 7 * play.energy
-        color = hex_colors([np.array(play.weights)])[0] if play.weights else color_of("Talk")
+        color = _tint(play.weights) if play.weights else color_of("Speech")
         box = (play.start_s - start_s) * scale, 80 - height, max(play.duration_s * scale - 1, 0.5), height
         parts.append(_rectangle(*box, color, f"{clock(play.start_s)} {play.name or title(play.genre or play.kind)}"))
     return _svg(parts, _WIDTH, 102, "The tracks in order")
@@ -84,19 +90,39 @@ def triangle(logs: Sequence[Log]) -> str:
     if len(legend.axes) != 3:
         return ""
     parts = [f'<polygon class="ground" points="{" ".join(f"{x},{y}" for x, y in _CORNERS)}"/>']
-    for (x, y), axis, anchor in zip(_CORNERS, legend.axes, ("middle", "end", "start"), strict=True):
-        parts.append(_text(x, y + (20 if y > 100 else -10), title(axis), anchor, "axis"))
-    placed = [(number, log) for number, log in enumerate(logs, 1) if log.legend.axes == legend.axes]
+    for (x, y), axis, anchor in zip(_CORNERS, axis_titles(legend), ("middle", "end", "start"), strict=True):
+        parts.append(_text(x, y + (20 if y > 100 else -10), axis, anchor, "axis"))
+    placed = [(number, log) for number, log in enumerate(logs[:_MOST_NUMBERED], 1) if log.legend.axes == legend.axes]
     songs = [play.weights for _, log in placed for play in log.plays if play.weights]
     for weights in songs[:: len(songs) // _MOST_DOTS + 1]:
         x, y = weights @ _CORNERS
-        parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3" fill="{hex_colors([weights])[0]}" opacity=".45"/>')
+        parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3" fill="{_tint(weights)}" opacity=".55"/>')
+    taken: list[complex] = []
     for number, log in placed:
         if weights := mean_weights(log.plays):
-            x, y = weights @ _CORNERS
-            parts.append(f'<circle class="mean" cx="{x:.0f}" cy="{y:.0f}" r="11"><title>{escape(log.name)}</title>')
-            parts.append("</circle>" + _text(x, y + 4, str(number), "middle", "number"))
+            mean = complex(*weights @ _CORNERS)
+            taken.append(badge := _free_place(mean, taken))
+            x, y = badge.real, badge.imag
+            parts.insert(1, f'<path class="lead" d="M{mean.real:.0f} {mean.imag:.0f}L{x:.0f} {y:.0f}"/>')
+            parts.append(f'<circle class="mean" cx="{x:.0f}" cy="{y:.0f}" r="{_BADGE_RADIUS}">')
+            parts.append(
+                f"<title>{escape(log.name)}</title></circle>{_text(x, y + 4, str(number), 'middle', 'number')}"
+            )
     return _svg(parts, 460, 420, "Where the music lies on the triangle")
+
+
+def _free_place(wanted: complex, taken: Sequence[complex]) -> complex:
+    """The first place on a spiral from `wanted` at which a number covers no other."""
+    spiral = (wanted + cmath.rect(_BADGE_RADIUS * math.sqrt(turn), turn) for turn in count())
+    return next(place for place in spiral if all(abs(place - other) > 2 * _BADGE_RADIUS for other in taken))
+
+
+def _tint(weights: Sequence[float]) -> str:
+    return "#" + (rgb(weights) * _ON_PAPER).astype(np.uint8).tobytes().hex()
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.005 else "&lt;1%"
 
 
 def _svg(parts: Sequence[str], width: int, height: int, description: str) -> str:

@@ -5,16 +5,16 @@ from zlib import crc32
 _COLORS = {
     "Classical": "#5b8def",
     "Country": "#b98a5a",
-    "Electronic": "#3fbf6b",
+    "Electronic": "#55cc7a",
     "Hip-hop": "#a678e0",
     "Jazz / blues": "#8fcdf2",
     "Latin": "#f08fc0",
     "Metal / punk": "#e8595c",
-    "Pop / rock": "#2fa9a2",
+    "Pop / rock": "#1f9199",
     "Reggae": "#e8ae3c",
-    "Soul / disco": "#b4d65a",
+    "Soul / disco": "#cfd65a",
 }
-_OTHER_COLORS = {"Music": "#c9c2a6", "Talk": "#767d8f", "Noise": "#a9adb8", "Silence": "#454a58", "Lost": "#8a3238"}
+_OTHER_COLORS = {"Music": "#c9c2a6", "Speech": "#767d8f", "Noise": "#a9adb8", "Silence": "#454a58", "Lost": "#8a3238"}
 _PALETTE = tuple(_COLORS.values())
 
 

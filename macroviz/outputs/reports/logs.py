@@ -17,12 +17,15 @@ from macroviz.outputs.journal import read_journal
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.reports import STATION_EXTRA, numbered
 from macroviz.outputs.reports.plays import Play, play_log
+from macroviz.tracking.corrections import Corrections
 
 _HEADER_BYTES = 1 << 18
 _HOUR_S = 3600
 _LEAD_IN_S = 2 * _HOUR_S  # Read before a range, for the titles and slogans that were sent then.
 _SURELY_OVER_S = 48 * _HOUR_S
 _SEAM_S = 15.0  # Journals this close may share a row.
+
+CorrectionsOf = Callable[[str, float], Corrections]  # From a journal's source and the Unix time of its start.
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,17 @@ def log_of(recording: Recording) -> Log:
 
 
 def station_logs(
-    journals: Iterable[Path], tell: Callable[[str], object], since: float = -math.inf, until: float = math.inf
+    journals: Iterable[Path],
+    tell: Callable[[str], object],
+    since: float = -math.inf,
+    until: float = math.inf,
+    corrections_of: CorrectionsOf = lambda source, started_at: Corrections(),
 ) -> list[Log]:
     """One for each station that was heard between these Unix times. `tell` is given a line for each bad journal."""
     days = []
     for path in journals:
         try:
-            days += _journal_log(path, since, until)
+            days += _journal_log(path, since, until, corrections_of)
         except OutputError as error:
             tell(str(error))
     logs = []
@@ -81,32 +88,35 @@ def distinctly_named(logs: Sequence[Log]) -> list[Log]:
     return [replace(log, name=name) for log, name in zip(logs, numbered([log.name for log in logs]), strict=True)]
 
 
-def _journal_log(path: Path, since: float, until: float) -> list[Log]:
-    """None if it lies outside the range. One that is being written is read again only when it has grown."""
+def _journal_log(path: Path, since: float, until: float, corrections_of: CorrectionsOf) -> list[Log]:
+    """Empty if it lies outside the range. One that was read before is read again only if it has changed."""
     try:
-        status, started_at = path.stat(), _started_at(path)
+        status, header = path.stat(), _source_and_start(path)
     except OSError as error:
         raise OutputError(f"{path}: cannot be read: {error.strerror}") from error
-    start_s = -math.inf
-    if started_at is not None:
-        if started_at >= until or started_at < status.st_mtime < since > started_at + _SURELY_OVER_S:
+    start_s, corrections = -math.inf, Corrections()
+    if header:
+        source, started_at = header
+        has_ended_before = started_at < status.st_mtime < since and started_at + _SURELY_OVER_S < since
+        if has_ended_before or started_at >= until:
             return []
-        if since - started_at > _LEAD_IN_S:
+        corrections = corrections_of(source, started_at)
+        if since - started_at > _LEAD_IN_S and not corrections:
             start_s = (since - started_at - _LEAD_IN_S) // _HOUR_S * _HOUR_S
-    return [_read(path, start_s, (status.st_size, status.st_mtime_ns))]
+    return [_read(path, start_s, corrections, (status.st_size, status.st_mtime_ns))]
 
 
 @lru_cache(maxsize=128)
-def _read(path: Path, start_s: float, _version: tuple[int, int]) -> Log:
-    return log_of(read_journal(path, start_s=start_s, coarse=True))
+def _read(path: Path, start_s: float, corrections: Corrections, _version: tuple[int, int]) -> Log:
+    return log_of(replace(read_journal(path, start_s=start_s, coarse=True), corrections=corrections))
 
 
-def _started_at(path: Path) -> float | None:
-    """From the header alone. What is wrong with a journal is left for its reader to say."""
+def _source_and_start(path: Path) -> tuple[str, float] | None:
+    """From the header alone, if it has a clock. What is wrong with a journal is left for its reader to say."""
     with path.open("rb") as file, suppress(ValueError, KeyError, TypeError, StopIteration):
         file.readline(64)
-        _, header = next(chunks.unpack(file.read(_HEADER_BYTES)))
-        return datetime.fromisoformat(json.loads(header)["started_at"]).timestamp()
+        header = json.loads(next(chunks.unpack(file.read(_HEADER_BYTES)))[1])
+        return header["source"], datetime.fromisoformat(header["started_at"]).timestamp()
     return None
 
 

@@ -24,6 +24,7 @@ h3 { font-size: 12px; letter-spacing: .06em; text-transform: uppercase; color: #
 h4 { margin: 1.2em 0 .2em } p, footer { color: #596073; margin: .2em 0 } footer { margin-top: 3em; font-size: 12px }
 a { color: inherit } svg { display: block; width: 100%; break-inside: avoid; overflow: visible }
 text { font-size: 11px; fill: #596073 } .rule { stroke: #d9dce4 } .ground { fill: #f3f4f7; stroke: #c3c7d3 }
+.lead { stroke: #1c1f27 }
 .axis { font-size: 14px; font-weight: bold } .mean { fill: #1c1f27; stroke: #fff; stroke-width: 2 }
 .number { fill: #fff; font-weight: bold; font-size: 12px } .triangle { max-width: 420px; margin: 1em auto }
 .figures { display: flex; flex-wrap: wrap; gap: .5em 3em; margin: 1.2em 0 }
@@ -89,7 +90,7 @@ def _one_log(log: Log, zone: tzinfo | None, *, with_triangle: bool) -> Iterator[
     if hourly and (songs := totals.most_played(log.plays)[:_MOST_PLAYED]):
         yield '<h3>Most played</h3><table class="ranked">' + _headings(["", "Song", "Genre", "Plays", "On the air"])
         for rank, song in enumerate(songs, 1):
-            cells = [str(rank), song.latest.name, totals.label(song.latest), str(song.plays), clock(song.duration_s)]
+            cells = [str(rank), song.name, song.genre, str(song.plays), clock(song.duration_s)]
             yield f"<tr>{_cells(cells)}"
         yield "</table>"
     yield f"<h3>{'Played' if hourly else 'Tracklist'}</h3>"

@@ -7,12 +7,12 @@ tracks of hindsight.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.reports.sound import REACH_S, Sound, Stretch, append_joined
 from macroviz.outputs.reports.titles import SHORTEST_SONG_S, Airing, airings, song_airings, split_title, title_key
-from macroviz.tracking.hindsight import hindsight, settle_track
+from macroviz.tracking.hindsight import Hindsight, Track, hindsight, settle_track
 from macroviz.tracking.readings import Readings
 
 _SHORTEST_BREAK_S = 4.0  # Less is the pause between two songs.
@@ -55,26 +55,40 @@ class Play:
 
 
 def play_log(recording: Recording) -> list[Play]:
-    """In order and with no gaps, on the readings' clock. Titles that were not heard live are taken as exact."""
+    """In order and with no gaps, on the readings' clock.
+
+    A file, and whatever the user has corrected, keeps the tracks that the window shows.
+    """
     readings = recording.readings
-    # Hindsight would lean on the titles, and the sound is wanted as a witness against them.
-    untitled = replace(readings, events=tuple(event for event in readings.events if event.type != "title"))
-    sound = Sound(readings, hindsight(untitled))
+    if recording.started_at is None or recording.corrections:
+        settled = recording.settled()
+        rows = list(_contents(settled))
+    else:
+        # Hindsight would lean on the titles, and the sound is wanted as a witness against them.
+        settled = hindsight(replace(readings, events=tuple(e for e in readings.events if e.type != "title")))
+        rows = _broadcast(recording, Sound(readings, settled))
+    return list(_plays(rows, settled, replace(readings, events=())))
+
+
+def _contents(settled: Hindsight) -> Iterator[Stretch]:
+    contents = settled.contents()
+    for item, following in zip_longest(contents, contents[1:]):
+        end_s = item.end if following is None else min(item.end, following.start)
+        yield Stretch(item.start, end_s, *(("music", item.title) if isinstance(item, Track) else (item.state,)))
+        if following and following.start > end_s:
+            yield Stretch(end_s, following.start, "lost")
+
+
+def _broadcast(recording: Recording, sound: Sound) -> list[Stretch]:
     if not sound.stretches:
         return []
     start_s, end_s = sound.stretches[0].start_s, sound.stretches[-1].end_s
-    aired = airings(readings.events, end_s)
-    if recording.started_at is None:
-        starts_s = [airing.start_s for airing in aired]
-        parts = _by_track(sound.between(start_s, starts_s[0] if aired else end_s), sound)
-        parts += [Stretch(a.start_s, min(a.end_s, end_s), "music", a.text) for a in aired if a.start_s < end_s]
-    else:
-        songs = song_airings(aired, recording.source, sound)
-        songs, starts_s = _aligned(songs, sound, end_s)
-        parts = _by_track(sound.between(start_s, starts_s[0] if songs else end_s), sound)
-        for song, (from_s, to_s) in zip(songs, pairwise([*starts_s, end_s]), strict=True):
-            parts += _under_title(song, sound.between(from_s, to_s), sound)
-    return list(_plays(_without_scraps(parts), replace(readings, events=())))
+    songs = song_airings(airings(recording.readings.events, end_s), recording.source, sound)
+    songs, starts_s = _aligned(songs, sound, end_s)
+    parts = _by_track(sound.between(start_s, starts_s[0] if songs else end_s), sound)
+    for song, (from_s, to_s) in zip(songs, pairwise([*starts_s, end_s]), strict=True):
+        parts += _under_title(song, sound.between(from_s, to_s), sound)
+    return _without_scraps(parts) if parts else []
 
 
 def _aligned(songs: list[list[Airing]], sound: Sound, end_s: float) -> tuple[list[list[Airing]], list[float]]:
@@ -161,18 +175,22 @@ def _without_scraps(parts: list[Stretch]) -> list[Stretch]:
             or (part.kind == before.kind != "music")
         ):
             rows[-1] = replace(before, end_s=part.end_s)
+        elif before and len(rows) == 1 and part.kind != "lost" and before.duration_s < _SHORTEST_BREAK_S:
+            rows[0] = replace(part, start_s=before.start_s)  # Tuning in gives a first guess, or a song's last notes.
         elif part.duration_s > 0:
             rows.append(part)
     return rows
 
 
-def _plays(rows: list[Stretch], readings: Readings) -> Iterator[Play]:
+def _plays(rows: list[Stretch], settled: Hindsight, readings: Readings) -> Iterator[Play]:
     last_title = ""
     for row in rows:
         if row.kind != "music":
             yield Play(row.start_s, row.end_s, row.kind)
             continue
-        track = settle_track(readings, 0, row.start_s, row.end_s)
+        track = settled.track_at((row.start_s + row.end_s) / 2)
+        if not track or max(abs(track.start - row.start_s), abs(track.end - row.end_s)) > _SHORTEST_BREAK_S:
+            track = settle_track(readings, 0, row.start_s, row.end_s)
         values = track.genre, track.style, track.bpm, track.key, track.energy, track.weights
         artist, title = split_title(row.title)
         resumes = bool(row.title) and row.title == last_title

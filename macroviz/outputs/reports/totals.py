@@ -13,16 +13,18 @@ from macroviz.outputs.reports.plays import Play
 
 _HOUR_S = 3600
 # What is not a song of a known genre, as people read it, in the order of a chart's stack.
-KIND_NAMES = {"song": "Music", "speech": "Talk", "noise": "Noise", "silence": "Silence", "lost": "Lost"}
+KIND_NAMES = {"song": "Music", "speech": "Speech", "noise": "Noise", "silence": "Silence", "lost": "Lost"}
 
 Mix = dict[str, float]  # Seconds under each `label`.
 
 
 @dataclass(frozen=True)
 class Song:
-    """`latest` is its last play."""
+    """`genre` is the `label` under which it played longest."""
 
-    latest: Play
+    name: str
+    identity: str
+    genre: str
     plays: int
     duration_s: float
 
@@ -74,10 +76,10 @@ def most_played(plays: Iterable[Play]) -> list[Song]:
     for play in plays:
         if play.title:
             by_song[play.identity].append(play)
-    songs = [
-        Song(rows[-1], sum(not row.resumes for row in rows), sum(row.duration_s for row in rows))
-        for rows in by_song.values()
-    ]
+    songs = []
+    for identity, rows in by_song.items():
+        seconds, count = mix(rows), sum(not row.resumes for row in rows)
+        songs.append(Song(rows[-1].name, identity, max(seconds, key=seconds.__getitem__), count, sum(seconds.values())))
     return sorted((song for song in songs if song.plays), key=lambda song: (-song.plays, -song.duration_s))
 
 
