@@ -92,6 +92,15 @@ def test_a_file_that_is_retagged_and_renamed_at_once_keeps_its_corrections_and_m
     assert '<POSITION_MARK Name="Drop" Type="0" Start="2.500" Num="-1"/>' in (tmp_path / "out.xml").read_text()
 
 
+def test_a_playlist_is_a_crate_that_keeps_a_track_which_moves(library, music, tmp_path):
+    (tmp_path / "Friday.m3u").write_text("music/club.flac\nmusic/calm.flac\n")
+    library.add(tmp_path / "Friday.m3u")
+    (music / "club.flac").rename(music / "renamed.flac")
+    for _ in range(2):
+        assert library.rescan().problems == []
+        assert [track.path.stem for track in library.tracks(crate="Friday")] == ["renamed", "calm"]
+
+
 def test_a_missing_drive_loses_nothing(library, music, tmp_path, monkeypatch):
     forbid_analysis(monkeypatch)
     before = library.tracks()

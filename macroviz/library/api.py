@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -99,8 +100,9 @@ class Library:
         """The tracks that pass every filter given. `style` takes genres too, and `sort` the name of a field."""
         if crate and crate not in edits.crate_names():
             raise MacrovizError(f"{crate}: no such crate; `macroviz library crates` lists them")
-        catalogue = self._now()
-        wanted = selection.Filter(search, tuple(_several(style)), bpm, tuple(_several(key)), energy, crate)
+        catalogue, styles, keys = self._now(), tuple(map(str, _several(style))), tuple(_several(key))
+        bpm, energy = _checked_range("bpm", bpm), _checked_range("energy", energy)
+        wanted = selection.Filter(str(search), styles, bpm, keys, energy, crate)
         rows = selection.select(catalogue, wanted)
         return catalogue.tracks(selection.sort(catalogue, rows, sort, descending=descending) if sort else rows)
 
@@ -118,7 +120,7 @@ class Library:
 
     def plan(self, tracks: Iterable[Named], arc: str = "peak") -> list[LibraryTrack]:
         """In an order in which neighbours mix and the energy follows `arc`: peak, rise, waves, fall or any."""
-        rows = self._rows(tracks)
+        rows = self._rows(_several(tracks))
         return self._catalogue.tracks(planning.plan_set(self._catalogue, rows, arc))
 
     def transitions(self, tracks: Sequence[LibraryTrack]) -> list[str]:
@@ -263,6 +265,16 @@ def _as_path(name: object) -> Path:
     if not is_path(name) or not os.fspath(name) or "\0" in os.fspath(name):
         raise MacrovizError(f"a path is needed, not {name!r:.80}")
     return Path(name)
+
+
+def _checked_range(name: str, limits: Any) -> tuple[float, float] | None:
+    if limits is None:
+        return None
+    with suppress(TypeError, ValueError):
+        low, high = map(float, _several(limits))
+        if low <= high or high <= low:  # Neither holds for NaN.
+            return low, high
+    raise MacrovizError(f"{name} must be the lowest and the highest value, not {limits!r:.80}")
 
 
 def _checked_count(count: object) -> int:

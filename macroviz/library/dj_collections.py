@@ -142,8 +142,8 @@ class _XmlReader:
             self._collection.crates[name].append(self._by_key[key])
 
 
-_MIXXX_TRACKS = """SELECT library.id, track_locations.location, artist, title, genre, bpm, key, {album} FROM library
-    JOIN track_locations ON track_locations.id = library.location WHERE NOT ifnull(mixxx_deleted, 0)"""
+_MIXXX_TRACKS = """SELECT library.id, track_locations.location, artist, title, genre, bpm, key, {album}, fs_deleted
+    FROM library JOIN track_locations ON track_locations.id = library.location WHERE NOT ifnull(mixxx_deleted, 0)"""
 _MIXXX_CRATES = (
     "SELECT name, track_id FROM crates JOIN crate_tracks ON crate_id = crates.id",
     """SELECT name, track_id FROM Playlists JOIN PlaylistTracks ON playlist_id = Playlists.id
@@ -159,7 +159,9 @@ def _read_mixxx(path: Path, collection: Collection) -> None:
             mixxx.text_factory = lambda data: data.decode(errors="replace")
             has_album = any(column[1] == "album" for column in mixxx.execute("PRAGMA table_info(library)"))
             rows = mixxx.execute(_MIXXX_TRACKS.format(album="album" if has_album else "NULL"))
-            for track_id, place, artist, title, genre, bpm, key, album in rows:
+            for track_id, place, artist, title, genre, bpm, key, album, was_gone in rows:
+                if was_gone and not locator.exists(str(place)):
+                    continue
                 if place and isinstance(file := locator.locate(str(place)), Path):
                     by_id[track_id] = file
                     collection.tracks[file] = as_tags(

@@ -125,9 +125,9 @@ def register(store: sqlite3.Connection, found: Found, within: Sequence[Path] | N
         registrar.write(step)
         if count % _FILES_AT_ONCE == 0:
             store.commit()
+    ids = _former_paths(store) | registrar.ids
     for source, crates in found.crates.items():
         members = {name: [os.fsencode(path) for path in paths] for name, paths in crates.items()}
-        ids = registrar.ids
         replace_crates(store, source, {name: [ids[p] for p in paths if p in ids] for name, paths in members.items()})
     store.executemany("INSERT OR IGNORE INTO library_sources VALUES (?)", [[os.fsencode(s)] for s in found.sources])
     store.commit()
@@ -148,6 +148,7 @@ class _Registrar:
     def __init__(self, store: sqlite3.Connection, known: dict[bytes, _Known], problem: Tell) -> None:
         self._store, self._known, self._problem = store, known, problem
         self._sizes = {row.size for row in known.values()}
+        self._former_paths = _former_paths(store)
         self._moved: set[int] = set()
         self.ids = {path: row.id for path, row in known.items()}
         self.changes = Changes()
@@ -162,6 +163,8 @@ class _Registrar:
             is_unchanged = row and (row.size, row.modified_ns) == (state["size"], state["modified_ns"])
             twin = None if is_unchanged else self._twin(path, state["size"], row)
         except AudioError as error:
+            if not row and name in self._former_paths:
+                return None
             if is_asked_for and not (row and row.size):
                 self._problem(str(error))
             return _Step(name, values | {"missing": True, "waiting": False}, is_gone=True)
@@ -214,6 +217,10 @@ class _Registrar:
             self.changes.copied += 1
 
 
+def _former_paths(store: sqlite3.Connection) -> dict[bytes, int]:
+    return dict(store.execute("SELECT path, track FROM library_former_paths"))
+
+
 def has_left(track: dict[str, Any], new_path: Path) -> bool:
     """Whether a row's file is no longer under its name. Many disks still answer to a name whose case has changed."""
     old_path = os.fsdecode(track["path"])
@@ -226,4 +233,7 @@ def take_over(store: sqlite3.Connection, track_id: int, path: bytes) -> None:
     for (other,) in store.execute("SELECT id FROM library_tracks WHERE path = ?", [path]).fetchall():
         store.execute("UPDATE library_crates SET track = ? WHERE track = ?", [track_id, other])
         change_track(store, other, path=f"merged {other}".encode(), waiting=False, removed=True)
+    store.execute(
+        "INSERT OR REPLACE INTO library_former_paths SELECT path, id FROM library_tracks WHERE id = ?", [track_id]
+    )
     change_track(store, track_id, path=path, missing=False, removed=False)

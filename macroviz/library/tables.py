@@ -44,6 +44,8 @@ _TABLES = Tables(
         """CREATE TABLE library_crates (
             source BLOB, name TEXT, position INTEGER, track INTEGER NOT NULL, PRIMARY KEY (name, source, position)
         ) WITHOUT ROWID""",
+        # Playlists and collections go on naming a file by the path that it has left.
+        "CREATE TABLE library_former_paths (path BLOB PRIMARY KEY, track INTEGER NOT NULL)",
     ),
 )
 _NEXT_REVISION = "(SELECT ifnull(max(revision), 0) + 1 FROM library_tracks)"

@@ -117,6 +117,7 @@ class TrackTable(QTableView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.doubleClicked.connect(lambda index: self.played.emit(index.row()))
         self.selectionModel().selectionChanged.connect(self.chosen)
+        self.selectionModel().currentRowChanged.connect(lambda: self.viewport().update())  # For the mark of focus.
         DragOut(self)
 
     @property

@@ -245,7 +245,7 @@ class LibraryView(View):
 
     def _show_banner(self) -> None:
         catalogue, scanner = self.catalogue, self.scanner
-        others = len(catalogue) - catalogue.models[self._controller.model.legend.model_hash]
+        others = int(np.sum(~catalogue.is_by(self._controller.model.legend.model_hash) & ~catalogue["missing"]))
         if self._lasso_ids is not None:
             self.banner.offer("Showing what you circled on the map.", "Show all", lambda: self._lasso(None))
         elif scanner.is_running:

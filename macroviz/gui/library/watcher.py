@@ -7,6 +7,7 @@ from macroviz.gui.window import Window
 from macroviz.library.catalogue import Catalogue
 
 _LOOK_MS = 1500
+_MORE_MS_PER_TRACK = 0.04  # Showing a large library anew takes longer, so it is done less often.
 
 
 class Watcher(QObject):
@@ -22,7 +23,7 @@ class Watcher(QObject):
         self._controller = window.controller
         self._widgets: list[QWidget] = []
         self._is_reading = self._is_stale = False
-        self._timer = QTimer(self, interval=_LOOK_MS)
+        self._timer = QTimer(self)
         self._timer.timeout.connect(self._look)
 
     @classmethod
@@ -33,7 +34,7 @@ class Watcher(QObject):
         return watcher
 
     def refresh(self) -> None:
-        self._timer.start()
+        self._timer.start(_LOOK_MS + round(_MORE_MS_PER_TRACK * len(self.catalogue)))
         if self._is_reading:
             self._is_stale = True
         else:

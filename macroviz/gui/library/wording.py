@@ -14,15 +14,14 @@ def count_tracks(count: int) -> str:
 def describe(track: LibraryTrack) -> list[str]:
     """The lines of its tooltip."""
     facts = [
-        track.label,
         f"{track.bpm:.1f} BPM" if track.bpm else "",
         f"{camelot(track.key)}, {track.key}" if track.key else "",
         "" if track.energy is None else f"energy {track.energy:.1f}",
-        clock(track.duration_s),
     ]
     corrected = ", ".join(_CORRECTED[name] for name in track.corrected)
     return [
         track.name,
+        " · ".join(filter(None, [track.label, clock(track.duration_s)])),
         " · ".join(filter(None, facts)),
         corrected and f"Corrected by you: {corrected}",
         "Its file was not there at the last scan" if track.missing else "",
