@@ -165,7 +165,7 @@ def test_the_timeline_figure_has_its_scales_and_keeps_a_name_as_text(tmp_path):
     assert (tmp_path / "a.pdf").read_bytes().count(b"/Type /Page\n") == 1
     image = QImage(str(tmp_path / "a.png"))
     calm, club = (image.pixelColor(x, 200) for x in (600, 1800))
-    assert (image.pixelColor(0, 0).lightness() < 30, calm.blue() > calm.green(), club.green() > club.blue()) == (
+    assert (image.pixelColor(0, 0).lightness() < 40, calm.blue() > calm.green(), club.green() > club.blue()) == (
         True,
     ) * 3
 

@@ -48,7 +48,7 @@ def command(
 ) -> None:
     """Print the sections of files, and export them.
 
-    PATH is audio, a folder, a playlist or a journal. A folder also gets a table with one row per track. A bad file
+    PATH is audio, a folder, a playlist or a journal. A folder gets one table, with a row for each file. A bad file
     gets one line on standard error and exit status 1, and the others are still done.
     """
     from macroviz.outputs.summary import save_tracks, tracks_table
@@ -76,16 +76,18 @@ def command(
     for line in *plan.problems, *plan.left_out:
         complain(line)
     failed, rows, saving = bool(plan.problems), [], bool(out or tracks)
+    is_folder = any(map(os.path.isdir, paths))
     with batch.results(tasks, recipe, jobs) as results, _progress(len(tasks)) as advancing:
         for result in results:
             with advancing():
                 for message in result.messages:
                     complain(message)
                 if result.track:
-                    _show(f"{one_line(result.track.name)}\n{result.sections}\n", saving=saving)
                     rows.append(result.track)
+                if result.track and not is_folder:
+                    _show(f"{one_line(result.track.name)}\n{result.sections}\n", saving=saving)
             failed |= result.failed
-    if rows and (len(tasks) > 1 or any(map(os.path.isdir, paths))):
+    if rows and (len(tasks) > 1 or is_folder):
         _show(tracks_table(rows), saving=saving)
     if rows and tracks:
         save_tracks(rows, tracks)

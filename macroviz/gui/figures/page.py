@@ -12,6 +12,7 @@ from PySide6.QtSvg import QSvgGenerator
 from macroviz.errors import OutputError
 from macroviz.files import replacing
 from macroviz.gui.application import application
+from macroviz.gui.colors import DARK, LIGHT, Colors
 from macroviz.model.legend import rgb
 from macroviz.text import one_line
 
@@ -25,34 +26,14 @@ LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
 @dataclass(frozen=True)
-class Palette:
-    """A colour of the triangle is multiplied by `dimming` and raised by `lift`, so that it shows on the ground."""
-
-    ground: str
-    ink: str
-    muted: str
-    rule: str
-    axes: tuple[str, ...]
-    energy: str
-    dimming: float
-    lift: int
-
-    def colors(self, weights: np.ndarray) -> list[QColor]:
-        return [QColor(*color) for color in (rgb(weights) * self.dimming + self.lift).astype(int).tolist()]
-
-
-LIGHT = Palette(
-    "#ffffff", "#16181d", "#555b68", "#d5d8df", ("#12813f", "#1f5fd0", "#cc2b2b", "#8a7a00"), "#a86400", 0.78, 0
-)
-DARK = Palette(
-    "#0f1115", "#e9ebf0", "#9aa1b4", "#2f3545", ("#41d67c", "#5a9cff", "#ff5c5c", "#e8e04a"), "#ffc861", 0.8, 51
-)
-
-
-@dataclass(frozen=True)
 class Page:
     painter: QPainter
-    palette: Palette
+    colors: Colors
+
+    def tints(self, weights: np.ndarray) -> list[QColor]:
+        """The music's colours for weights (rows, axes), moved away from the ground's."""
+        tinted = rgb(weights) * self.colors.tint_scale + self.colors.tint_lift
+        return [QColor(*color) for color in tinted.astype(int).tolist()]
 
     def width_of(self, text: str, size: int = TEXT, *, bold: bool = False) -> float:
         font = QFont()
@@ -78,7 +59,7 @@ class Page:
         if self.width_of(text := one_line(text), size, bold=bold) > room:
             text = self.painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
         if text.strip("…"):
-            self.painter.setPen(QColor(color or self.palette.ink))
+            self.painter.setPen(QColor(color or self.colors.text))
             self.painter.drawText(QPointF(x - align * self.width_of(text, size, bold=bold), y + 0.36 * size), text)
 
     def line(self, points: object, color: str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
@@ -94,12 +75,12 @@ class Page:
 def save_figure(path: Path, size: QSize, draw: Callable[[Page], None], *, dark: bool) -> None:
     """As PNG, SVG or PDF, by the suffix. `size` is in units. In SVG and PDF, text stays text."""
     application(offscreen=True)
-    palette, suffix, buffer = DARK if dark else LIGHT, path.suffix.lower(), QBuffer()
+    colors, suffix, buffer = DARK if dark else LIGHT, path.suffix.lower(), QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     device: QImage | QSvgGenerator | QPdfWriter
     if suffix == ".png":
         device = QImage(size * (PNG_PER_INCH / UNITS_PER_INCH), QImage.Format.Format_RGB32)
-        device.fill(QColor(palette.ground))
+        device.fill(QColor(colors.panel))
         device.setDotsPerMeterX(round(PNG_PER_INCH * _INCHES_PER_METRE))
         device.setDotsPerMeterY(device.dotsPerMeterX())
     elif suffix == ".svg":
@@ -123,8 +104,8 @@ def save_figure(path: Path, size: QSize, draw: Callable[[Page], None], *, dark: 
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if suffix == ".png":
             painter.scale(PNG_PER_INCH / UNITS_PER_INCH, PNG_PER_INCH / UNITS_PER_INCH)
-        painter.fillRect(QRectF(0, 0, size.width(), size.height()), QColor(palette.ground))
-        draw(Page(painter, palette))
+        painter.fillRect(QRectF(0, 0, size.width(), size.height()), QColor(colors.panel))
+        draw(Page(painter, colors))
     if isinstance(device, QImage):
         device.save(buffer, "PNG", _PNG_QUALITY)  # type: ignore[call-overload]
     data = bytes(buffer.data().data())

@@ -60,15 +60,15 @@ def _draw(recording: Recording, page: Page) -> None:
     _draw_strip(page, edges, weights)
     to_y = _draw_scale(page, "Weight, %", _CHARACTER, (0, 50, 100))
     _draw_key_to_curves(page, readings)
-    for shares, color, dashes in zip(weights.T, page.palette.axes, _DASHES, strict=False):
+    for shares, color, dashes in zip(weights.T, _axis_colors(page), _DASHES, strict=False):
         page.line(np.column_stack([middles, to_y(100 * shares)]), color, 2, dashes)
     to_y = _draw_scale(page, "Energy", _ENERGY, (0, 5, 10))
-    page.line(np.column_stack([middles, to_y(energy)]), page.palette.energy, 2)
+    page.line(np.column_stack([middles, to_y(energy)]), page.colors.warning, 2)
     _draw_tracks(page, settled, span)
     for event in readings.events:
         if event.type == "marker":
             x = float(span.x(event.time))
-            page.line([(x, _STRIP[0]), (x, _AXIS_Y)], page.palette.ink, 1, Qt.PenStyle.DotLine)
+            page.line([(x, _STRIP[0]), (x, _AXIS_Y)], page.colors.text, 1, Qt.PenStyle.DotLine)
             page.text(x + 4, _CHARACTER[1] + 12, event.text or "", size=13, room=_SIZE.width() - x - 8)
     _draw_clock(page, span, recording.started_at)
 
@@ -95,10 +95,10 @@ def _binned(readings: Readings, span: _Span) -> tuple[np.ndarray, np.ndarray, np
 def _draw_strip(page: Page, edges: np.ndarray, weights: np.ndarray) -> None:
     page.text(16, sum(_STRIP) / 2, "Colour")
     page.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    for x, color, is_music in zip(edges.tolist(), page.palette.colors(weights), weights[:, 0] >= 0, strict=False):
+    for x, color, is_music in zip(edges.tolist(), page.tints(weights), weights[:, 0] >= 0, strict=False):
         # Each runs on under the next, so that no viewer shows seams between them.
         box = QRectF(x, _STRIP[0], min(2 * (edges[1] - edges[0]), _RIGHT - x), _STRIP[1] - _STRIP[0])
-        page.painter.fillRect(box, color if is_music else QColor(page.palette.rule))
+        page.painter.fillRect(box, color if is_music else QColor(page.colors.raised))
     page.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
@@ -108,14 +108,19 @@ def _draw_scale(page: Page, name: str, lane: tuple[int, int], ticks: tuple[float
     page.text(16, sum(lane) / 2, name)
     for tick in ticks:
         y = float(to_y(tick))
-        page.line([(_LEFT - 4, y), (_RIGHT, y)], page.palette.rule)
-        page.text(_LEFT - 8, y, f"{tick:g}", RIGHT, color=page.palette.muted, size=14)
+        page.line([(_LEFT - 4, y), (_RIGHT, y)], page.colors.raised)
+        page.text(_LEFT - 8, y, f"{tick:g}", RIGHT, color=page.colors.muted, size=14)
     return to_y
+
+
+def _axis_colors(page: Page) -> tuple[str, ...]:
+    """A model may have a fourth axis."""
+    return (*page.colors.axis_colors, page.colors.warning)
 
 
 def _draw_key_to_curves(page: Page, readings: Readings) -> None:
     x, y = float(_LEFT), _CHARACTER[0] - 18
-    for name, color, dashes in zip(axis_titles(readings.legend), page.palette.axes, _DASHES, strict=False):
+    for name, color, dashes in zip(axis_titles(readings.legend), _axis_colors(page), _DASHES, strict=False):
         page.line([(x, y), (x + 32, y)], color, 2, dashes)
         page.text(x + 38, y, name, color=color, size=14, room=150)
         x += 60 + min(page.width_of(name, 14), 150)
@@ -129,15 +134,15 @@ def _draw_tracks(page: Page, settled: Hindsight, span: _Span) -> None:
     page.text(16, _KEYS_Y, "Key")
     for track in settled.tracks:
         left, right = span.x(np.array([track.start, track.end])).tolist()
-        page.line([(left, _NAMES_Y - 10), (left, _STRIP[1])], page.palette.muted)
-        page.line([(left, _CHARACTER[0]), (left, _AXIS_Y)], page.palette.rule)
+        page.line([(left, _NAMES_Y - 10), (left, _STRIP[1])], page.colors.muted)
+        page.line([(left, _CHARACTER[0]), (left, _AXIS_Y)], page.colors.raised)
         name = f"{track.number}  {track.title or title(track.style or track.genre)}"
         is_narrow = right - left < 60
         page.text(left + 4, _NAMES_Y, str(track.number) if is_narrow else name, size=14, room=right - left - 6)
         if page.width_of(track.key, 14) <= right - left - 6:
             page.text(left + 4, _KEYS_Y, track.key, size=14)
         if track.bpm:
-            page.line([(left, to_y(track.bpm)), (right, to_y(track.bpm))], page.palette.ink, 2)
+            page.line([(left, to_y(track.bpm)), (right, to_y(track.bpm))], page.colors.text, 2)
             if not is_narrow:
                 page.text(left + 4, to_y(track.bpm) - 10, f"{track.bpm:.1f}", size=13)
     for section in settled.sections:
@@ -149,13 +154,13 @@ def _draw_tracks(page: Page, settled: Hindsight, span: _Span) -> None:
 def _draw_clock(page: Page, span: _Span, started_at: float | None) -> None:
     length_s = span.end_s - span.start_s
     step_s = next((step for step in _TICK_STEPS_S if length_s / step <= _MOST_TICKS), length_s // _MOST_TICKS)
-    page.line([(_LEFT, _AXIS_Y), (_RIGHT, _AXIS_Y)], page.palette.muted, 1.5)
+    page.line([(_LEFT, _AXIS_Y), (_RIGHT, _AXIS_Y)], page.colors.muted, 1.5)
     origin_s = -started_at if started_at else 0.0  # Ticks fall on round times of whichever clock is shown.
     first_s = origin_s + np.ceil((span.start_s - origin_s) / step_s) * step_s
     for time_s in np.arange(first_s, span.end_s + 0.01, step_s).tolist():
         x = float(span.x(time_s))
         words = time_of_day(round(started_at + time_s)) if started_at else clock(time_s)
-        page.line([(x, _AXIS_Y), (x, _AXIS_Y + 6)], page.palette.muted, 1.5)
-        page.text(x, _AXIS_Y + 18, words, CENTRE, color=page.palette.muted, size=14)
+        page.line([(x, _AXIS_Y), (x, _AXIS_Y + 6)], page.colors.muted, 1.5)
+        page.text(x, _AXIS_Y + 18, words, CENTRE, color=page.colors.muted, size=14)
     unit = "Time of day" if started_at else "Time, h:min:s" if span.end_s >= 3600 else "Time, min:s"
     page.text((_LEFT + _RIGHT) / 2, _AXIS_Y + 42, unit, CENTRE)

@@ -45,7 +45,7 @@ class _Cells(QStyledItemDelegate):
             theme.draw_bar(painter, bar, track.energy / _MOST_ENERGY, theme.WARNING)
         elif name == "strip":
             colors = tracks.catalogue["strip"][tracks.rows[index.row()]]
-            pixels = np.column_stack([colors, np.where(colors.any(axis=1), 230, 40)]).astype(np.uint8)
+            pixels = np.column_stack([theme.legible(colors), np.where(colors.any(axis=1), 230, 40)]).astype(np.uint8)
             strip = QImage(pixels.data, STRIP_PARTS, 1, QImage.Format.Format_RGBA8888)
             painter.drawImage(QRectF(inner.x(), middle - 5, inner.width(), 10), strip)
         else:
