@@ -26,7 +26,7 @@ from macroviz.training.report.advice import advice
 from macroviz.training.report.renaming import rename_axes
 from macroviz.training.report.results import Results, read_results, report_path
 
-_CORNERS = ("Top", "Right", "Left")
+_CORNERS = ("Top, green", "Right, blue", "Left, red")
 _LONGEST_AXIS_NAME = 40
 _NEAREST_SHOWN = 3
 _WIDTH_PX = 860
@@ -63,8 +63,7 @@ class ResultsDialog(QDialog):
         self.setWindowTitle(f"Results of {path.stem}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.axes = [QLineEdit(axis, maxLength=max(_LONGEST_AXIS_NAME, len(axis))) for axis in legend.axes]
-        self.problem = theme.label()
-        self.problem.setStyleSheet(f"color: {theme.WARNING}")
+        self.problem = _heading("")
         self.problem.hide()
         column = QVBoxLayout(self)
         column.setSpacing(8)
@@ -100,7 +99,7 @@ class ResultsDialog(QDialog):
 
     def _refused(self, reason: str) -> None:
         self.setEnabled(True)
-        self.problem.setText(reason)
+        self.problem.setText(f"! {reason}")
         self.problem.show()
 
     def _add_results(self, column: QVBoxLayout, results: Results) -> None:
@@ -116,10 +115,9 @@ class ResultsDialog(QDialog):
 
     def _axis_rows(self) -> QGridLayout:
         grid = QGridLayout()
-        for axis, (field, corner, color) in enumerate(zip(self.axes, _CORNERS, theme.AXIS_COLORS, strict=True)):
+        for axis, (field, corner) in enumerate(zip(self.axes, _CORNERS, strict=True)):
             place = theme.label(corner, wrap=False)
-            place.setStyleSheet(f"color: {color}; font-weight: bold")
-            field.setAccessibleName(f"Name of the {corner.lower()} corner")
+            field.setAccessibleName(f"Name of the corner: {corner}")
             field.setFixedWidth(200)
             for index, widget in enumerate((place, field, theme.label(_nearest(self._legend, axis), muted=True))):
                 grid.addWidget(widget, axis, index)
