@@ -1,25 +1,28 @@
 """The paper's Tables 1 to 3 on its five genres, fitted on `train` and scored on `test`, beside the default recipe.
 
-python benchmarks/paper.py ../shared/corpus [--seed N] [--out DIR]        (about 3 minutes on 2 cores)
+python benchmarks/paper.py CORPUS [--seed N] [--out DIR] [--cross-validate]
 """
 
 import argparse
 import tempfile
 import time
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from macroviz import analyze
-from macroviz.audio.files.decode import find_audio
 from macroviz.model.legend import title
+from macroviz.training.data.corpus import Track, divide, find_tracks
 from macroviz.training.outcome import HeldOut, Request
+from macroviz.training.paper.recipe import train_paper
 from macroviz.training.paper.svms import fit_svm
 from macroviz.training.trainer import train
 from macroviz.training.workers import Workers
 
 GENRES = ("classical", "electronic", "jazz_blues", "metal_punk", "pop_rock")
+FOLDS = 4
 
 
 def print_table(rows: list[list[object]]) -> None:
@@ -34,21 +37,38 @@ def print_confusion(heading: str, held_out: HeldOut) -> None:
     print_table([["True genre", *names], *([n, *(100 * row).round(1)] for n, row in zip(names, matrix, strict=True))])
 
 
-def shipped_descriptors(folder: Path, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The shipped model's three log-likelihoods for 600 windows of each genre, and their labels."""
+def shipped_descriptors(tracks: list[Track], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The shipped model's three log-likelihoods for 600 windows of up to 40 clips a genre, and their labels."""
     found = []
     for genre in GENRES:
-        logliks = np.concatenate([analyze(path).records["logliks"][::5] for path in find_audio(folder / genre)])
+        paths = rng.permutation([track.path for track in tracks if track.label == genre])[:40]
+        logliks = np.concatenate([analyze(path).records["logliks"][::5] for path in paths])
         found.append(rng.choice(logliks[np.isfinite(logliks[:, 0])], 600, replace=False))
     return np.concatenate(found), np.arange(len(GENRES)).repeat(600)
 
 
-def main(corpus: Path, seed: int, out: Path) -> None:
+def tracks_of(folder: Path) -> list[Track]:
+    return [track for track in find_tracks(folder, print) if track.label in GENRES]
+
+
+def cross_validate(corpus: Path, seed: int, workers: Workers) -> None:
+    """The whole classification-driven search, once without each quarter of the artists of `train`."""
+    tracks, accuracies = tracks_of(corpus / "train"), []
+    folds = divide(tracks, FOLDS, seed)
+    for fold in range(FOLDS):
+        own, others = (list(compress(tracks, rows)) for rows in (folds != fold, folds == fold))
+        [search] = train_paper(own, Request(method="classification", seed=seed), workers, others).searches
+        accuracies.append(search.accuracy)
+        print(f"Fold {fold + 1}: fitness {search.progress[-1, 0]:.1%}, other artists {search.accuracy:.1%}", flush=True)
+    print(f"Mean on other artists: {np.mean(accuracies):.1%}")
+
+
+def print_tables(corpus: Path, seed: int, out: Path, workers: Workers) -> None:
     request = Request(seed=seed, genres=GENRES, held_out=corpus / "test")
     outcomes = {}
     for method in "clustering", "classification":
         began = time.perf_counter()
-        outcomes[method] = train(corpus / "train", out / f"{method}.npz", replace(request, method=method), Workers())
+        outcomes[method] = train(corpus / "train", out / f"{method}.npz", replace(request, method=method), workers)
         print(f"The {method}-driven method took {time.perf_counter() - began:.0f} s.\n", flush=True)
 
     print("## Table 1\n")
@@ -60,8 +80,8 @@ def main(corpus: Path, seed: int, out: Path) -> None:
         print(f"Excerpts: {outcome.counts}. Features: {', '.join(outcome.chosen.features)}.\n")
 
     rng = np.random.default_rng(seed)
-    svm = fit_svm(*shipped_descriptors(corpus / "train", rng))
-    logliks, labels = shipped_descriptors(corpus / "test", rng)
+    svm = fit_svm(*shipped_descriptors(tracks_of(corpus / "train"), rng))
+    logliks, labels = shipped_descriptors(tracks_of(corpus / "test"), rng)
     print_confusion("The default recipe", HeldOut(labels, svm.scores(logliks, logliks).argmax(axis=1), logliks))
 
 
@@ -70,6 +90,10 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="keep the models and their reports here")
+    parser.add_argument("--cross-validate", action="store_true", help="only the classification-driven search, on train")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        main(arguments.corpus, arguments.seed, arguments.out or Path(scratch))
+    if arguments.cross_validate:
+        cross_validate(arguments.corpus, arguments.seed, Workers())
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            print_tables(arguments.corpus, arguments.seed, arguments.out or Path(scratch), Workers())

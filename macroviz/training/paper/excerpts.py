@@ -13,16 +13,18 @@ from macroviz.training.data.corpus import Track
 from macroviz.training.data.windows import steady_windows
 
 _REACH = 15  # Hops on each side of a boundary.
-_LEAST_NOVELTY = 0.02
-_STEP_HOPS = 5
+_LEAST_NOVELTY = 0.02  # Below this a peak is only the flicker of a steady sound.
+_STEP_HOPS = 5  # Between the starts of excerpts.
+# The checkerboard is the outer product of this with itself: a Gaussian that is negative before the boundary.
 _SIDES = np.arange(-_REACH, _REACH) + 0.5
 _KERNEL_SIDE = np.sign(_SIDES) * np.exp(-2 * (_SIDES / _REACH) ** 2)
 _KERNEL_SIDE /= np.abs(_KERNEL_SIDE).sum() / np.sqrt(2)
 
 
 def novelty(samples: np.ndarray) -> np.ndarray:
-    """Foote's novelty at the start of each hop: a tapered checkerboard slid along the self-similarity's diagonal.
+    """The novelty (hops,) of Foote (2000) at the start of each hop, from mono samples at RATE; 0 for no change.
 
+    A tapered checkerboard slides along the diagonal of the self-similarity matrix.
     The similarity is the correlation of spectra, and the kernel is an outer product, so no matrix is needed.
     """
     mel = librosa.feature.melspectrogram(y=samples, sr=RATE, n_fft=2048, hop_length=HOP, n_mels=48, fmax=TOP_HZ)
@@ -40,7 +42,7 @@ def boundaries(samples: np.ndarray) -> np.ndarray:
 
 
 def track_excerpts(track: Track, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Features (excerpts, names) and start times. Excerpts start half a second apart, so they overlap."""
+    """Features (excerpts, names) and start times in seconds. Excerpts start half a second apart, and overlap."""
     features, starts = [], []
     for clip_start_s, clip in track.clips().items():
         rows, firsts = steady_windows(clip, names, _STEP_HOPS)

@@ -1,4 +1,7 @@
-"""The paper's genetic search over subsets of features. A chromosome has one bit for each feature."""
+"""The paper's genetic search over subsets of features. A chromosome has one bit for each feature.
+
+The paper gives the size of the population and names the operators. The other settings are ours.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -6,19 +9,20 @@ import numpy as np
 from numpy.random import Generator
 
 POPULATION = 50
-_ELITE = 2
-_MUTATION_RATE = 0.025
+_ELITE = 2  # The best, which pass on unchanged.
+_MUTATION_RATE = 0.025  # For each gene: about one in a child of 44.
 _LEAST_GENES = 3
 
 
 def stochastic_uniform(fitness: np.ndarray, count: int, rng: Generator) -> np.ndarray:
-    """`count` parents, by evenly spaced pointers along a line on which each owns 1/√rank."""
+    """`count` parents, by evenly spaced pointers along a line on which each owns 1/√rank (Baker, 1987)."""
     order = np.argsort(-fitness, kind="stable")
     line = np.cumsum(1 / np.sqrt(np.arange(1, len(order) + 1)))
     return rng.permutation(order[line.searchsorted((np.arange(count) + rng.random()) * line[-1] / count)])
 
 
 def scattered_crossover(mothers: np.ndarray, fathers: np.ndarray, rng: Generator) -> np.ndarray:
+    """Children (pairs, genes), each gene from either parent by the toss of a coin."""
     return np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)
 
 
@@ -31,7 +35,10 @@ def _resized(chromosomes: np.ndarray, size: int | None, rng: Generator) -> np.nd
 def evolve(
     fitness_of: Callable[[Sequence[np.ndarray]], Iterable[float]], genes: int, *, size: int | None, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each generation's best chromosome and everyone's fitness, without end. No chromosome is judged twice."""
+    """Each generation's best chromosome (genes,) and everyone's fitness (POPULATION,), without end.
+
+    `size` fixes how many genes are on. No chromosome is judged twice.
+    """
     rng = np.random.default_rng(seed)
     population = _resized(rng.random((POPULATION, genes)) < 0.5, size, rng)
     known: dict[bytes, float] = {}

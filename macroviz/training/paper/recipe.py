@@ -1,77 +1,68 @@
-"""The paper's two methods: a genetic search for the features that cluster best, or that classify best."""
+"""The paper's two methods: a genetic search for the features that cluster best, or that classify best.
+
+1. Cut even excerpts of 3 s, and describe each by 44 features (`excerpts`, `sets`).
+2. Evolve a subset of the features (`genetic`), judged by what steps 3 and 4 make of it (`problem`).
+3. Split the excerpts by k-means, and fit a Figueiredo-Jain mixture to each cluster. An excerpt's macro-descriptors
+   are its log-likelihoods (excerpts, clusters) under them, in nats.
+4. Name its genre from those alone, with one-against-one SVMs (`svms`).
+"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
-from sklearn.metrics import silhouette_score
 
+from macroviz.errors import TrainingError
 from macroviz.features.extractor import paper_features
 from macroviz.model.file import load_model
 from macroviz.model.legend import Legend
-from macroviz.model.mixture import Mixtures
 from macroviz.model.network import Network, softmax
 from macroviz.model.scorer import FrontEnd, Model
-from macroviz.training.data.corpus import Track, divide, genres_of
+from macroviz.training.data.corpus import Track, find_tracks, genres_of
 from macroviz.training.fitting import descriptors
 from macroviz.training.outcome import HeldOut, Outcome, Request, Search, central_excerpts
 from macroviz.training.paper import genetic, svms
-from macroviz.training.paper.sets import SET_NAMES, ExcerptSet, make_sets
+from macroviz.training.paper.problem import Problem
+from macroviz.training.paper.sets import Sets, make_sets
 from macroviz.training.workers import Workers
 
-CLUSTERING_CLUSTERS, CLUSTERING_SIZES = (2, 3), (9, 12, 15, 18)
-_VARIANCE_FLOOR = 0.05
-_SILHOUETTE_POINTS = 800
-_GRID_FOLDS = 3
+# The paper's Table 1. The silhouette favours few features, so a search by clustering keeps their number fixed.
+CLUSTERING_CLUSTERS = (2, 3)
+CLUSTERING_SIZES = (9, 12, 15, 18)
 
 
-@dataclass(frozen=True)
-class _Problem:
-    """The standardised features and the labels of each set, small enough to send to every worker."""
-
-    points: list[np.ndarray]
-    labels: list[np.ndarray]
-    clusters: int
-    seed: int
-
-    def cluster(self, genes: np.ndarray) -> np.ndarray:
-        return descriptors.k_means(self.points[0][:, genes], self.clusters, self.seed).labels_
-
-    def mixtures(self, genes: np.ndarray, clusters: np.ndarray) -> Mixtures:
-        points = self.points[0][:, genes]
-        return descriptors.fit_mixtures(points, clusters, variance_floor=_VARIANCE_FLOOR, seed=self.seed)
-
-    def silhouette(self, genes: np.ndarray) -> float:
-        clusters, points = self.cluster(genes), self.points[0][:, genes]
-        sample = np.random.default_rng(self.seed).permutation(len(points))[:_SILHOUETTE_POINTS]
-        return float(silhouette_score(points[sample], clusters[sample])) if np.ptp(clusters[sample]) else -1.0
-
-    def accuracy(self, genes: np.ndarray) -> float:
-        """With the SVMs' settings fixed; the grid is searched for the winner alone."""
-        mixtures = self.mixtures(genes, self.cluster(genes))
-        taught, examined = (mixtures.score_samples(self.points[part][:, genes]) for part in (1, 2))
-        return svms.accuracy(svms.fit_svm(taught, self.labels[1]), examined, self.labels[2])
-
-
-def train_paper(tracks: Sequence[Track], request: Request, workers: Workers) -> Outcome:
+def train_paper(tracks: Sequence[Track], request: Request, workers: Workers, others: Sequence[Track] = ()) -> Outcome:
+    """The figures are of `others`, or of the folder `request.held_out`, or else of a quarter of the artists."""
+    genres = genres_of(tracks)
+    if request.held_out:
+        others = [track for track in find_tracks(request.held_out, workers.skip) if track.label in genres]
+        if missing := set(genres) - set(genres_of(others)):
+            raise TrainingError(f"{request.held_out}: has no tracks of {min(missing)}")
     workers.begin("Cutting excerpts", until=0.1)
-    sets = make_sets(tracks, request, workers)
-    front_end, space = _front_end_and_space(sets[0].features)
+    sets = make_sets(tracks, others, request.seed, workers)
+    front_end, space = _front_end_and_space(sets.mixtures.features)
     points = [space(front_end.standardise(_in_place(part.features, front_end))) for part in sets]
-    plans: list[tuple[int, int | None]] = [(request.clusters or 3, None)]
-    if request.method == "clustering":
+    by_classification = request.method == "classification"
+    plans: list[tuple[int, int | None]] = [(request.clusters or 3, None)]  # Numbers of clusters and of features.
+    if not by_classification:
         plans = list(product([request.clusters] if request.clusters else CLUSTERING_CLUSTERS, CLUSTERING_SIZES))
 
     outcomes = []
     for done, (clusters, size) in enumerate(plans, 1):
         workers.begin(f"Searching for {clusters} clusters", until=0.1 + 0.9 * done / len(plans))
-        problem = _Problem(points, [part.labels for part in sets], clusters, request.seed)
-        genes, progress = _search(problem, size, request, workers)
-        projection = Network((space.weights[0][:, genes],), (space.biases[0][genes],))
-        outcomes.append(
-            _finish(problem, genes, progress, sets, front_end, projection, genres_of(tracks), request, workers)
+        problem = Problem(
+            mixture_points=points[0],
+            mixture_labels=sets.mixtures.labels,
+            svm_points=points[1],
+            svm_labels=sets.svms.labels,
+            svm_folds=sets.svms.folds(request.seed),
+            clusters=clusters,
+            by_classification=by_classification,
+            seed=request.seed,
         )
+        genes, progress = _search(problem, size, request, workers)
+        outcomes.append(_finish(problem, genes, progress, sets, front_end, space, genres, request, workers))
     searches = [outcome.searches[0] for outcome in outcomes]
     best = int(np.argmax([search.progress[-1, 0] for search in searches]))
     return replace(outcomes[best], chosen=searches[best], searches=searches)
@@ -101,12 +92,13 @@ def _in_place(features: np.ndarray, front_end: FrontEnd) -> np.ndarray:
     return wide
 
 
-def _search(problem: _Problem, size: int | None, request: Request, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
-    objective = problem.silhouette if request.method == "clustering" else problem.accuracy
+def _search(problem: Problem, size: int | None, request: Request, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    """The winner's mask (44,), and each generation's best and mean fitness (generations, 2)."""
     progress: list[tuple[float, float]] = []
 
     def fitness_of(chromosomes: Sequence[np.ndarray]) -> Iterator[float]:
-        for done, fitness in enumerate(workers.run(objective, [(genes,) for genes in chromosomes], counted=False), 1):
+        calls = [(genes,) for genes in chromosomes]
+        for done, fitness in enumerate(workers.run(problem.fitness, calls, counted=False), 1):
             workers.advance((len(progress) + done / len(chromosomes)) / (request.generations + 1))
             yield fitness
 
@@ -117,36 +109,39 @@ def _search(problem: _Problem, size: int | None, request: Request, workers: Work
 
 
 def _finish(
-    problem: _Problem,
+    problem: Problem,
     genes: np.ndarray,
     progress: np.ndarray,
-    sets: list[ExcerptSet],
+    sets: Sets,
     front_end: FrontEnd,
-    projection: Network,
+    space: Network,
     genres: list[str],
     request: Request,
     workers: Workers,
 ) -> Outcome:
+    """The winner as a model: its clusters named, its SVMs' settings searched, and its answers calibrated."""
+    selection = problem.selection(genes).astype(np.float32)
+    projection = Network((space.weights[0] @ selection,), (space.biases[0] @ selection,))
+    points, svm_points, unseen_points = (
+        projection(front_end.standardise(_in_place(part.features, front_end))) for part in sets
+    )
     names = request.axes[: problem.clusters]
-    clusters, axes = descriptors.name_clusters(problem.cluster(genes), sets[0].labels, genres, names)
-    mixtures = problem.mixtures(genes, clusters)
-    taught, examined, unseen = (mixtures.score_samples(points[:, genes]) for points in problem.points[1:])
-    tracks, owners = sets[1].owners()
-    folds = divide(tracks, _GRID_FOLDS, request.seed)[owners]
-    if any(len(set(folds[sets[1].labels == label])) < 2 for label in range(len(genres))):
-        folds = np.arange(len(owners)) % _GRID_FOLDS  # A genre has a single track in this set.
-    svm = svms.grid_search(taught, sets[1].labels, folds, workers)
+    clusters, axes = descriptors.name_clusters(problem.cluster(points), sets.mixtures.labels, genres, names)
+    mixtures = problem.mixtures(points, clusters)
+    logliks, unseen = mixtures.score_samples(svm_points), mixtures.score_samples(unseen_points)
+    svm, votes = svms.grid_search(logliks, sets.svms.labels, problem.svm_folds, workers)
 
-    temperature = descriptors.fit_temperature(examined)
-    landmarks = descriptors.landmarks(softmax(examined / temperature), sets[2].labels, len(genres))
-    calibration = descriptors.fit_calibration(svm.scores(examined, examined), sets[2].labels, sets[2].owners()[1])
+    temperature = descriptors.fit_temperature(logliks)
+    landmarks = descriptors.landmarks(softmax(logliks / temperature), sets.svms.labels, len(genres))
+    calibration = descriptors.fit_calibration(votes, sets.svms.labels, sets.svms.owners()[1])
     legend = Legend("", axes, tuple(genres), landmarks)
     chosen = [name for name, gene in zip(paper_features(), genes, strict=True) if gene]
+    held_out = HeldOut(sets.held_out.labels, svm.scores(unseen, unseen).argmax(axis=1), softmax(unseen / temperature))
     return Outcome(
         model=Model(legend, front_end, projection, mixtures, temperature, svm, *calibration, training={}),
-        held_out=HeldOut(sets[3].labels, svm.scores(unseen, unseen).argmax(axis=1), softmax(unseen / temperature)),
-        make_up=descriptors.make_up(clusters, sets[0].labels, len(genres)),
-        counts={name: len(part.labels) for name, part in zip(SET_NAMES, sets, strict=True)},
-        central=central_excerpts(problem.points[0][:, genes], clusters, sets[0].excerpts),
-        searches=[Search(problem.clusters, chosen, progress, svms.accuracy(svm, unseen, sets[3].labels))],
+        held_out=held_out,
+        make_up=descriptors.make_up(clusters, sets.mixtures.labels, len(genres)),
+        counts={name: len(part.labels) for name, part in zip(("mixtures", "SVMs", "held out"), sets, strict=True)},
+        central=central_excerpts(points, clusters, sets.mixtures.excerpts),
+        searches=[Search(problem.clusters, chosen, progress, float(np.mean(held_out.predicted == held_out.labels)))],
     )

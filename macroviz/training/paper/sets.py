@@ -1,25 +1,29 @@
-"""The paper's four balanced sets of excerpts. No artist is in two of them."""
+"""The balanced sets of excerpts: for the mixtures, for the SVMs, and of other artists for the final figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from macroviz.errors import TrainingError
 from macroviz.features.extractor import paper_features
-from macroviz.training.data.corpus import Track, check_enough, divide, find_tracks, genres_of
-from macroviz.training.outcome import Excerpt, Request
+from macroviz.training.data.corpus import Track, check_enough, divide, genres_of
+from macroviz.training.outcome import Excerpt
 from macroviz.training.paper.excerpts import track_excerpts
 from macroviz.training.workers import Workers
 
-SET_NAMES = ("mixtures", "SVMs", "fitness", "held out")
-_SET_SIZE = 3000
+_SET_SIZE = 3000  # Excerpts, as in the paper.
+_HELD_OUT_PARTS = 4  # One of which is held out.
+_SVM_FOLDS = 3
+
+Cut = Mapping[Track, tuple[np.ndarray, np.ndarray]]  # What `track_excerpts` gives for each track.
 
 
 @dataclass(frozen=True)
 class ExcerptSet:
     features: np.ndarray  # (excerpts, 44)
-    labels: np.ndarray
+    labels: np.ndarray  # (excerpts,): indices of genres.
     excerpts: list[Excerpt]
 
     def owners(self) -> tuple[list[Track], np.ndarray]:
@@ -27,35 +31,56 @@ class ExcerptSet:
         index = {track: i for i, track in enumerate(dict.fromkeys(track for track, _ in self.excerpts))}
         return list(index), np.array([index[track] for track, _ in self.excerpts])
 
+    def folds(self, seed: int) -> np.ndarray:
+        """A fold for each excerpt, by artist. Every genre is in two folds at least."""
+        tracks, owners = self.owners()
+        folds = divide(tracks, _SVM_FOLDS, seed)[owners]
+        if any(len(set(folds[self.labels == label])) < 2 for label in set(self.labels)):
+            return np.arange(len(owners)) % _SVM_FOLDS  # A genre has a single track here.
+        return folds
 
-def make_sets(tracks: Sequence[Track], request: Request, workers: Workers) -> list[ExcerptSet]:
-    """One for each of SET_NAMES. The last comes from `request.held_out`, or else from a quarter of the artists."""
-    genres = genres_of(tracks)
-    others = [t for t in find_tracks(request.held_out, workers.skip) if t.label in genres] if request.held_out else []
-    if request.held_out and (missing := set(genres) - set(genres_of(others))):
-        raise TrainingError(f"{request.held_out}: has no tracks of {min(missing)}")
+
+class Sets(NamedTuple):
+    """The first two share their artists, but no excerpt."""
+
+    mixtures: ExcerptSet
+    svms: ExcerptSet
+    held_out: ExcerptSet
+
+
+def make_sets(tracks: Sequence[Track], others: Sequence[Track], seed: int, workers: Workers) -> Sets:
+    """The held-out set comes from `others`, or without any from a quarter of the artists."""
     calls = [(track, paper_features()) for track in (*tracks, *others)]
     cut = dict(workers.per_track(workers.cached(track_excerpts), calls))
-    own, others = ([track for track in group if track in cut] for group in (tracks, others))
+    genres = genres_of(tracks)
+    own, held_out = ([track for track in group if track in cut] for group in (tracks, others))
     check_enough(own)
+    if not others:
+        parts = divide(own, _HELD_OUT_PARTS, seed)
+        held_out = [track for track, part in zip(own, parts, strict=True) if part == _HELD_OUT_PARTS - 1]
+        own = [track for track, part in zip(own, parts, strict=True) if part != _HELD_OUT_PARTS - 1]
+    rng = np.random.default_rng(seed)
+    return Sets(
+        *_draw({track: cut[track] for track in own}, genres, 2, rng, by_artist=True),
+        *_draw({track: cut[track] for track in held_out}, genres, 1, rng, by_artist=False),
+    )
 
-    parts = divide(own, 3 if others else 4, request.seed)
-    groups = [[track for track, at in zip(own, parts, strict=True) if at == part] for part in range(parts.max() + 1)]
-    rng = np.random.default_rng(request.seed)
-    return [
-        _balanced_set({t: cut[t] for t in group}, genres, rng) for group in ([*groups, others] if others else groups)
-    ]
 
-
-def _balanced_set(
-    cut: dict[Track, tuple[np.ndarray, np.ndarray]], genres: list[str], rng: np.random.Generator
-) -> ExcerptSet:
-    features = np.concatenate([features for features, _ in cut.values()])
+def _draw(cut: Cut, genres: list[str], sets: int, rng: np.random.Generator, *, by_artist: bool) -> list[ExcerptSet]:
+    """Sets with equally many excerpts of each genre. `by_artist` gives each artist the same chance."""
     excerpts = [(track, float(start_s)) for track, (_, starts) in cut.items() for start_s in starts]
-    labels = np.array([genres.index(track.label) for track, _ in excerpts])
+    labels = np.array([genres.index(track.label) for track, _ in excerpts], int)
     counts = np.bincount(labels, minlength=len(genres))
-    if not counts.all():
-        raise TrainingError(f"{genres[counts.argmin()]} has too few artists to give each of four sets some")
-    each = min(_SET_SIZE // len(genres), counts.min())
-    rows = np.concatenate([rng.choice(np.flatnonzero(labels == g), each, replace=False) for g in range(len(genres))])
-    return ExcerptSet(features[rows], labels[rows], [excerpts[row] for row in rows])
+    if counts.min() < sets * sets:
+        raise TrainingError(f"{genres[counts.argmin()]} has too little even sound both to learn from and to hold out")
+    artists = np.unique([track.artist for track, _ in excerpts], return_inverse=True)[1]
+    each = min(_SET_SIZE // len(genres), counts.min() // sets)
+    drawn = []
+    for label in range(len(genres)):
+        rows = np.flatnonzero(labels == label)
+        chances = 1 / np.bincount(artists[rows])[artists[rows]] if by_artist else np.ones(len(rows))
+        drawn.append(rng.choice(rows, (each, sets), replace=False, p=chances / chances.sum()))
+    features = np.concatenate([features for features, _ in cut.values()])
+    return [
+        ExcerptSet(features[rows], labels[rows], [excerpts[row] for row in rows]) for rows in np.concatenate(drawn).T
+    ]

@@ -1,5 +1,6 @@
 """Fitting the paper's one-against-one RBF SVMs."""
 
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -8,16 +9,22 @@ from sklearn.svm import SVC
 from macroviz.model.svm import PairwiseSvm
 from macroviz.training.workers import Workers
 
-_COSTS, _GAMMAS = (0.25, 1.0, 4.0, 16.0, 64.0), (0.03, 0.1, 0.3, 1.0, 3.0)
+_COSTS = (0.25, 1.0, 4.0, 16.0)
+_GAMMAS = (0.03, 0.1, 0.3, 1.0)  # The kernel is exp(-gamma × distance²), in standard deviations.
+_GRID_POINTS = 1500
 
 
-def fit_svm(logliks: np.ndarray, labels: np.ndarray, cost: float = 2.0, gamma: float = 0.5) -> PairwiseSvm:
-    """Labels count from 0, with none missing. The log-likelihoods rise and fall together, so they are whitened."""
+def fit_svm(logliks: np.ndarray, labels: np.ndarray, cost: float = 2.0, gamma: float = 0.2) -> PairwiseSvm:
+    """From log-likelihoods (excerpts, axes) in nats, and labels that count from 0 with none missing.
+
+    The log-likelihoods rise and fall together, so they are whitened.
+    """
     centre = logliks.mean(axis=0)
     variances, directions = np.linalg.eigh(np.cov(logliks.T))
     transform = directions * np.sqrt(gamma / np.maximum(variances, 1e-9))
     svc = SVC(C=cost, gamma=1.0).fit((logliks - centre) @ transform, labels)
 
+    # LIBSVM (Chang and Lin, 2011) gives a vector a coefficient against each other genre. Ours has a column a pair.
     genres = len(svc.classes_)
     pairs = list(combinations(range(genres), 2))
     owners = np.arange(genres).repeat(svc.n_support_)
@@ -31,18 +38,26 @@ def fit_svm(logliks: np.ndarray, labels: np.ndarray, cost: float = 2.0, gamma: f
     return PairwiseSvm(centre, transform, svc.support_vectors_, sign * coefficients, sign * svc.intercept_, ballots)
 
 
-def accuracy(svm: PairwiseSvm, logliks: np.ndarray, labels: np.ndarray) -> float:
-    return float(np.mean(svm.scores(logliks, logliks).argmax(axis=1) == labels))
+def held_out_votes(
+    logliks: np.ndarray, labels: np.ndarray, folds: np.ndarray, *settings: float, most_taught: int
+) -> np.ndarray:
+    """Votes (excerpts, genres) for each fold, from an SVM taught on about `most_taught` excerpts of the others."""
+    votes = np.empty((len(labels), labels.max() + 1))
+    for fold in np.unique(folds):
+        others = np.flatnonzero(folds != fold)
+        each = max(most_taught // votes.shape[1], 1)
+        taught = np.concatenate([others[labels[others] == label][:each] for label in range(votes.shape[1])])
+        examined = logliks[folds == fold]
+        votes[folds == fold] = fit_svm(logliks[taught], labels[taught], *settings).scores(examined, examined)
+    return votes
 
 
-def _cross_validated(logliks: np.ndarray, labels: np.ndarray, folds: np.ndarray, cost: float, gamma: float) -> float:
-    splits = [folds == fold for fold in np.unique(folds)]
-    return sum(accuracy(fit_svm(logliks[~s], labels[~s], cost, gamma), logliks[s], labels[s]) for s in splits)
-
-
-def grid_search(logliks: np.ndarray, labels: np.ndarray, folds: np.ndarray, workers: Workers) -> PairwiseSvm:
-    """The SVM whose cost and kernel width do best across `folds`."""
+def grid_search(
+    logliks: np.ndarray, labels: np.ndarray, folds: np.ndarray, workers: Workers
+) -> tuple[PairwiseSvm, np.ndarray]:
+    """The SVM whose cost and kernel width do best across `folds`, and the held-out votes that they gave."""
     grid = list(product(_COSTS, _GAMMAS))
-    calls = [(logliks, labels, folds, *point) for point in grid]
-    scores = list(workers.run(_cross_validated, calls, threads=True, counted=False))
-    return fit_svm(logliks, labels, *grid[int(np.argmax(scores))])
+    judge = partial(held_out_votes, logliks, labels, folds, most_taught=_GRID_POINTS)
+    votes = list(workers.run(judge, grid, threads=True, counted=False))
+    best = int(np.argmax([np.mean(found.argmax(axis=1) == labels) for found in votes]))
+    return fit_svm(logliks, labels, *grid[best]), votes[best]
