@@ -117,7 +117,6 @@ def _in_window(measure: Callable[..., Figures], folder: Path, arguments: tuple) 
     with VirtualCard() as card:
         os.environ.update(card.environment)
         window = open_window()
-        _run(lambda: window.view("Listen").dashboard.timeline)
         try:
             return measure(window, card, folder, *arguments)
         finally:
@@ -172,8 +171,7 @@ def _timed_frames(window, seconds: float) -> np.ndarray:
     def frame() -> None:
         began = time.perf_counter()
         window.view("Listen").frame()
-        for _ in range(2):  # The timeline's scene asks for its repaint through an event of its own.
-            QCoreApplication.sendPostedEvents()
+        QCoreApplication.sendPostedEvents()
         times.append(1000 * (time.perf_counter() - began))
 
     window.view("Listen").timer.timeout.disconnect()

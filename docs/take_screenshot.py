@@ -24,9 +24,7 @@ with tempfile.TemporaryDirectory() as folder:
     window.resize(1280, 800)
     window.view("Listen").dashboard.triangle.set_trail(60)
     controller = window.controller
-    run_until(
-        lambda: window.view("Listen").dashboard.timeline and controller.session and not controller.session.analysing
-    )
+    run_until(lambda: controller.session and not controller.session.analysing)
     turn = [event for event in controller.session.history.events if event.type == "transition"][-1]
     moment_s = turn.time + 0.2  # The trail then reaches back through all three parts.
     window.view("Listen").seek(moment_s - 2)

@@ -4,7 +4,7 @@ import threading
 import time
 
 import pytest
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
@@ -38,7 +38,6 @@ class User:
         self.window = open_window()
         self.controller, self.view = self.window.controller, self.window.view("Listen")
         self.board = self.view.dashboard
-        until(lambda: self.board.timeline)
 
     def quit(self):
         self.window.close()
@@ -83,18 +82,17 @@ class User:
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
 
-    def timeline_point(self, time_s):
-        timeline = self.board.timeline
-        return timeline.mapFromScene(timeline.box.mapViewToScene(QPointF(time_s, 50)))
+    def timeline_point(self, time_s, y=70):
+        return QPoint(round(self.board.timeline.layout_now.x(time_s)), y)
 
     def click_timeline(self, time_s):
-        QTest.mouseClick(self.board.timeline.viewport(), Qt.MouseButton.LeftButton, pos=self.timeline_point(time_s))
+        QTest.mouseClick(self.board.timeline, Qt.MouseButton.LeftButton, pos=self.timeline_point(time_s))
 
     def sees_notice(self, words):
         until(lambda: words in self.window.status.text)
 
     def sees_headline(self, words):
-        until(lambda: self.board.now.headline == words)
+        until(lambda: self.board.now.words.headline == words)
 
     def leading_axis(self):
         weights = self.board.triangle.weights

@@ -59,17 +59,18 @@ def test_the_demo_plays_seeks_and_pauses(user):
     until(lambda: user.session and not user.session.analysing and user.session.now_s > 0.2)
     user.view.refresh()
     for time_s, axis, genre in (
-        (12, "classical", "Classical"),
+        (12, "classical", "Classical music"),
         (31, "groovy", "Electronic"),
         (50, "rough", "Metal / punk"),
     ):
         user.click_timeline(time_s)
         assert user.session.position_s == pytest.approx(time_s, abs=1)
-        assert (user.leading_axis(), user.board.now.headline) == (axis, genre)
+        words = user.board.now.words
+        assert (user.leading_axis(), genre in words.headline + words.detail) == (axis, True)
     user.press("Space")
     paused_s = user.session.position_s
     run_for(0.3)
-    assert (user.session.position_s, user.board.now.caption) == (paused_s, "PAUSED")
+    assert (user.session.position_s, user.board.now.caption) == (paused_s, "PAUSED · TRACK 3")
     user.press("Left")
     assert user.session.position_s == pytest.approx(paused_s - 5)
     user.view.toolbar.play.click()
@@ -160,7 +161,8 @@ def test_every_export_is_saved_from_the_menu(user, demo, tmp_path):
     user.open(demo)
     user.view.seek(25)
     user.press("M")
-    menu = {"csv": "Readings", "json": "Everything", "cue": "Sections as a CUE", "txt": "Sections as Aud", "png": "Pic"}
+    menu = {"csv": "Readings", "json": "Everything", "cue": "Tracks as a CUE", "txt": "Tracks as Aud", "png": "Pic"}
+    menu |= {"html": "Tracklist as a web", "svg": "Timeline figure as SVG"}
     for suffix, entry in menu.items():
         user.choose("File", "Export", entry)
         user.pick_file(tmp_path / "set")
@@ -180,24 +182,27 @@ def test_a_journal_opens_from_the_history_menu_and_can_be_explored(user):
     assert user.entry("History", f"1 saved, using {path.stat().st_size / 1e6:.1f} MB")
     user.choose("History", "night")
     user.sees_headline("Metal / punk")
-    changes = user.board.changes
+    changes = user.board.tabs.changes
+    user.press("L")
     rows = [changes.model().index(row) for row in range(changes.model().rowCount())]
     assert [row.data().split("  ")[:2] for row in rows] == [
-        ["30:00", "Electronic → Metal / punk"],
+        ["10:00", "Classical music → Speech"],
         ["20:00", "Less groovy"],
-        ["10:00", "Classical → Speech"],
+        ["30:00", "Electronic → Metal / punk"],
     ]
     QTest.mouseClick(changes.viewport(), Qt.MouseButton.LeftButton, pos=changes.visualRect(rows[1]).center())
     assert user.session.position_s == 1200
-    for time_s, headline in (700, "Speech"), (850, "No reading"), (300, "Classical"):
+    for time_s, headline in (700, "Speech"), (850, "No reading"), (300, "Classical music"):
         user.click_timeline(time_s)
-        assert user.board.now.headline == headline
-        assert (user.board.triangle.weights is None) == (headline != "Classical")
+        assert user.board.now.words.headline == headline
+        assert (user.board.triangle.weights is None) == (headline != "Classical music")
     user.press(".")
     assert user.session.position_s == 600
-    user.board.tabs.setCurrentIndex(1)
-    shares = until(lambda: [row[:2] for row in user.board.summary.rows])
-    assert shares == [("Electronic", 0.45), ("Classical", 0.3), ("Metal / punk", 0.15), ("Talk", 0.1)]
+    user.board.tabs.setCurrentIndex(3)
+    shares = until(lambda: [row[:2] for row in user.board.tabs.summary.rows])
+    assert shares == [("Electronic", 0.45), ("Classical music", 0.3), ("Metal / punk", 0.15), ("Speech", 0.1)]
+    user.board.timeline.zoom(2100 / 400, around_s=600 * 2100 / 1700)
+    assert [row[:2] for row in user.board.tabs.summary.rows] == [("Speech", 0.67), ("Electronic", 0.33)]
 
 
 def test_a_journal_is_deleted_only_after_asking(user):
@@ -216,32 +221,20 @@ def test_the_timeline_zooms_pans_and_describes(user):
     user.open(journal(made_up(NIGHT, events=[Event("title", 900, text="A song")])))
     timeline, point = user.board.timeline, QPointF(user.timeline_point(1000))
     plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(
-        timeline.viewport(), QWheelEvent(point, timeline.mapToGlobal(point), QPoint(), QPoint(0, 600), *plain)
-    )
+    QApplication.sendEvent(timeline, QWheelEvent(point, timeline.mapToGlobal(point), QPoint(), QPoint(0, 600), *plain))
     start_s, end_s = timeline.span
     assert 0 < start_s < 1000 < end_s < 2000
-    QTest.mousePress(timeline.viewport(), Qt.MouseButton.LeftButton, pos=user.timeline_point(1000))
+    QTest.mousePress(timeline, Qt.MouseButton.LeftButton, pos=user.timeline_point(1000))
     for _ in range(3):
         run_for(0.03)
         point -= QPointF(30, 0)
-        QTest.mouseMove(timeline.viewport(), point.toPoint())
-    QTest.mouseRelease(timeline.viewport(), Qt.MouseButton.LeftButton, pos=point.toPoint())
+        QTest.mouseMove(timeline, point.toPoint())
+    QTest.mouseRelease(timeline, Qt.MouseButton.LeftButton, pos=point.toPoint())
     assert timeline.span[0] > start_s + 20
     assert user.session.position_s == 2100
     user.press("0")
     assert timeline.span == pytest.approx((0, 2100))
-    assert timeline.describe(1000)[1::4] == ["Electronic · 128 BPM", "A song"]
-
-
-def test_the_window_says_where_the_music_is_heading(user):
-    readings = made_up([("electronic", 30)])
-    readings.records["heading"][-20:] = LEGEND.genres.index("metal_punk")
-    user.open(journal(readings))
-    now = user.board.now
-    assert (now.course, now.detail) == ("Heading for Metal / punk", "Closest of 3 genres, 86% · then Metal / punk, 11%")
-    user.view.seek(20)
-    assert now.course == "Since 0:00"
+    assert timeline.describe(1000)[1:3] == ["A song", "Electronic · 128.0 BPM"]
 
 
 def test_the_dot_is_drawn_at_its_weights_in_their_colour_and_leaves_no_litter(user):
@@ -283,7 +276,7 @@ def test_titles_stay_text(user):
     titles = [Event("title", 600.0 + number, text=text) for number, text in enumerate(AWKWARD_TITLES[::-1])]
     user.open(journal(made_up(NIGHT, events=titles[:3]), name="R&B", source="<i>FM</i>"))
     assert shown(user.view.toolbar.playing.toolTip()) == "<i>FM</i>\n<b>x</b>"
-    assert shown(user.board.changes.model().index(0).data(Qt.ItemDataRole.ToolTipRole)).endswith("\n<b>x</b>")
+    assert shown(user.board.tabs.tracks.model().index(1).data(Qt.ItemDataRole.ToolTipRole)).count("\n<b>x</b>\n")
     assert user.entry("History", "RB").text().startswith("R&&B")
     assert user.window.windowTitle().startswith("<i>FM</i>")
 
@@ -293,12 +286,6 @@ def test_views_and_settings_are_remembered(user, demo):
     user.window.resize(800, 520)
     for keys in "Z", "S", "Ctrl+Down":
         user.press(keys)
-    user.press("F")
-    assert (user.window.isFullScreen(), user.view.toolbar.isVisible(), user.view.timer.interval()) == (
-        True,
-        False,
-        16,
-    )
     user.press("C")
     assert user.window.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
     assert user.window.width() < 400

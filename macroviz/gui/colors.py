@@ -22,6 +22,7 @@ class Colors:
     accent: str
     warning: str
     alarm: str
+    energy: str
     warning_ground: str
     alarm_ground: str
     axis_colors: tuple[str, str, str]
@@ -42,6 +43,7 @@ DARK = Colors(
     accent="#41d67c",
     warning="#ffc861",
     alarm="#ff5c5c",
+    energy="#ffc24d",
     warning_ground="#33290f",
     alarm_ground="#6b1f24",
     axis_colors=("#41d67c", "#5a9cff", "#ff5c5c"),
@@ -60,6 +62,7 @@ LIGHT = Colors(
     accent="#0d7738",
     warning="#925700",
     alarm="#c22525",
+    energy="#d18400",
     warning_ground="#fdefcd",
     alarm_ground="#fbd0d0",
     axis_colors=("#0d7738", "#1f5fd0", "#c22525"),

@@ -26,13 +26,16 @@ def show_model(window: QWidget, controller: Controller) -> None:
         )
     )
     rows = [["Genre", *axis_titles(legend)]]
+    styles = list(zip(legend.styles, legend.style_parents, legend.style_landmarks, strict=True))
     for genre, weights in zip(legend.genres, legend.landmarks, strict=True):
-        rows.append([title(genre), *(f"{weight:.0%}" for weight in weights)])
+        own = [(f"{title(genre)}: {title(style)}", place) for style, parent, place in styles if parent == genre]
+        for name, place in (wording.label_text(genre), weights), *own:
+            rows.append([name, *(f"{weight:.0%}" for weight in place)])
     _page(window, "Genres and axes").setHtml(
         "<p>The dot shows the character of the last three seconds: the nearer a corner, the more of it there is. "
         f"The trail is where it has just been, and the cloud everywhere so far.</p>{corners}"
-        "<p>The genre shown is the closest of these, so music of another kind gets the name of its nearest neighbour. "
-        f"Each is written on the triangle where it typically lies.</p>{_table(rows)}"
+        "<p>The genre shown is the closest of these, or “Unsure” when none is close. The triangle names those that "
+        f"have been heard, where they typically lie.</p>{_table(rows)}"
         f'<p style="color: {theme.MUTED}">Model {escape(legend.model_hash)}</p>'
     )
 
@@ -40,7 +43,7 @@ def show_model(window: QWidget, controller: Controller) -> None:
 def show_shortcuts(window: QWidget) -> None:
     native = QKeySequence.SequenceFormat.NativeText
     rows = [[a.shortcut().toString(native), a.iconText()] for a in window.actions() if not a.shortcut().isEmpty()]
-    mouse = "<p>On the timeline, click to go there, drag to pan, scroll to zoom and right-click to see it all.</p>"
+    mouse = "<p>On the timeline, click to go there, drag to pan, scroll to zoom and right-click to edit.</p>"
     _page(window, "Keyboard shortcuts").setHtml(mouse + _table([["Key", "What it does"], *rows]))
 
 

@@ -62,9 +62,10 @@ def tint(weights: Sequence[float] | np.ndarray) -> QColor:
     return QColor(*legible(rgb(weights)).tolist())
 
 
-def legible(pixels: np.ndarray) -> np.ndarray:
-    """Bytes of red, green and blue (..., 3), moved away from the theme's ground."""
-    return (pixels * colors.tint_scale + colors.tint_lift).astype(np.uint8)
+def legible(pixels: np.ndarray, on: Colors | None = None) -> np.ndarray:
+    """Bytes of red, green and blue (..., 3), moved away from the ground of a theme, or of the one in use."""
+    on = on or colors
+    return (pixels * on.tint_scale + on.tint_lift).astype(np.uint8)
 
 
 def draw_text(

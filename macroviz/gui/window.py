@@ -28,12 +28,12 @@ from macroviz.gui.controller import Controller
 from macroviz.gui.status_line import StatusLine
 from macroviz.gui.view import VIEWS, View
 
-Mode = Literal["normal", "stage", "compact"]
+Mode = Literal["normal", "compact"]
 
-_MENUS = ("&File", "&Listen", "&Play", "&View", "&Model", "H&istory", "&Help")
+_MENUS = ("&File", "&Listen", "&Play", "&Tracks", "&View", "&Model", "H&istory", "&Help")
 _SIZES = {"normal": (1280, 800), "compact": (320, 380)}
-_SMALLEST = {"normal": (800, 500), "stage": (0, 0), "compact": (230, 260)}
-_MARGINS = {"normal": (12, 4, 12, 4), "stage": (12, 12, 12, 4), "compact": (4, 4, 4, 4)}
+_SMALLEST = {"normal": (800, 500), "compact": (230, 260)}
+_MARGINS = {"normal": (12, 4, 12, 4), "compact": (4, 4, 4, 4)}
 _TOP_ROW_PX = 32
 
 
@@ -157,17 +157,16 @@ class Window(QMainWindow):
         self._column.setContentsMargins(*_MARGINS[mode])
         self.setMinimumSize(*_SMALLEST[mode])
         self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint, mode == "compact")
-        self.setWindowState(Qt.WindowState.WindowFullScreen if mode == "stage" else Qt.WindowState.WindowNoState)
+        self.setWindowState(Qt.WindowState.WindowNoState)
         saved = QByteArray.fromHex(self.controller.settings.geometry.get(mode, "").encode())
-        if mode != "stage" and not self.restoreGeometry(saved):
+        if not self.restoreGeometry(saved):
             room = self.screen().availableSize()
             self.resize(min(_SIZES[mode][0], room.width()), min(_SIZES[mode][1], room.height()))
         if mode != "normal":
             self.status.show_hint("Esc goes back")
 
     def _remember_geometry(self) -> None:
-        if self.mode != "stage":
-            self.controller.settings.geometry[self.mode] = bytes(self.saveGeometry().data()).hex()
+        self.controller.settings.geometry[self.mode] = bytes(self.saveGeometry().data()).hex()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:

@@ -1,11 +1,10 @@
-"""The sentences with which the window explains readings, events and models."""
-
-import numpy as np
+"""The words with which the window explains readings, tracks and models."""
 
 from macroviz.model.legend import Legend, title
-from macroviz.outputs.text import clock
-from macroviz.tracking.events import Event
+from macroviz.tracking.hindsight import Section, Track
+from macroviz.tracking.key_names import camelot
 
+UNSURE = "Unsure"
 _CORNERS = {
     "groovy": "A steady, driving beat over a strong bass.",
     "classical": "Calm, tonal and unhurried. A quiet breakdown leans here without being classical music.",
@@ -23,34 +22,31 @@ def corner_sentence(legend: Legend, axis: int) -> str:
 
 
 def known_genres(legend: Legend) -> str:
-    names = ", ".join(map(title, legend.genres))
-    return f"The genre shown is the closest of the {len(legend.genres)} that the model knows: {names}."
+    genres, styles = (", ".join(map(title, names)) for names in (legend.genres, legend.styles))
+    return f"The model knows {len(legend.genres)} genres: {genres}." + (styles and f" Its styles are {styles}.")
 
 
-def genre_lines(record: np.void, legend: Legend) -> tuple[str, str, str]:
-    """For a reading of music: the headline, how sure it is, and where it is heading or how long it has lasted."""
-    genre, runner_up, heading = (
-        title(legend.genres[record[field]]) if record[field] >= 0 else "" for field in ("genre", "runner_up", "heading")
+def label_of(stretch: Section | Track) -> str:
+    """Its style if it has one, or else its genre or its state."""
+    return stretch.style or stretch.label
+
+
+def label_text(label: str) -> str:
+    """A style, genre or state. The genre Classical says more, to be told from the corner of that name."""
+    return {"": UNSURE, "music": UNSURE, "classical": "Classical music"}.get(label) or title(label)
+
+
+def key_text(key: str, *, in_camelot: bool) -> str:
+    """Short: "8A", or "Am"."""
+    return camelot(key) if in_camelot else key.replace(" major", "").replace(" minor", "m")
+
+
+def track_facts(track: Track) -> str:
+    """Such as "Techno · 132.0 BPM · A minor (8A) · energy 7.8"."""
+    facts = (
+        label_text(label_of(track)),
+        track.bpm and f"{track.bpm:.1f} BPM",
+        track.key and f"{track.key} ({camelot(track.key)})",
+        track.energy is not None and f"energy {track.energy:.1f}",
     )
-    second = f"{runner_up}, {record['runner_up_confidence']:.0%}" if record["runner_up_confidence"] >= 0.01 else ""
-    if genre:
-        sureness = f"Closest of {len(legend.genres)} genres, {record['confidence']:.0%}"
-        sureness += second and f" · then {second}"
-    else:
-        sureness = "No genre is clear yet" + (second and f" · perhaps {second}")
-    course = f"Heading for {heading}" if heading else f"Since {clock(record['since'])}" if genre else ""
-    return genre or "Unsure", sureness, course
-
-
-def event_text(event: Event) -> str:
-    if event.type == "transition":
-        return f"{title(event.before or 'music')} → {title(event.after or 'music')}"
-    if event.type == "status":
-        return "Source lost"
-    text = event.text or "marker"
-    return text[:1].upper() + text[1:]
-
-
-def event_time(event: Event) -> float:
-    """Changes are listed at their start, not where they were noticed."""
-    return event.time if event.began is None else event.began
+    return " · ".join(fact for fact in facts if fact)

@@ -66,6 +66,11 @@ class Session:
         return self.now_s if self._chosen_s is None else self._chosen_s
 
     @property
+    def is_at_now(self) -> bool:
+        """Whether what is shown is what is sounding."""
+        return self._chosen_s is None
+
+    @property
     def length_s(self) -> float:
         """How much the timeline spans."""
         return self.history.end_s
@@ -261,11 +266,11 @@ class Session:
         return Moment(self.history, time_s, record, *_state_words(section.state), section, track)
 
     @staticmethod
-    def _moment(history: History, time_s: float, word: str, detail: str = "") -> Moment:
+    def _moment(history: History, time_s: float, word: str, detail: str = "", *, is_live: bool = False) -> Moment:
         """From the reading alone. `word` and `detail` are for when there is none at that time."""
         record = history.record_at(time_s)
         words = (word, detail) if record is None else _state_words(STATES[record["state"]])
-        return Moment(history, time_s, record, *words)
+        return Moment(history, time_s, record, *words, is_live=is_live)
 
 
 def _state_words(state: str) -> tuple[str, str]:

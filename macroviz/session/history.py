@@ -162,7 +162,7 @@ class History:
 
 @dataclass(frozen=True)
 class Bins:
-    """Mean weights (bins, axes) and energy (bins,), NaN unless the bin is mostly music, and each bin's state or NO_READING."""
+    """Each bin's state or NO_READING, and if it is mostly music, its mean weights (bins, axes) and energy."""
 
     start_s: float
     width_s: float
@@ -185,6 +185,7 @@ class Moment:
     detail: str = ""
     section: Section | None = None
     track: Track | None = None
+    is_live: bool = False
 
     @property
     def beat_phase(self) -> float | None:

@@ -127,7 +127,7 @@ class LiveSession(Session):
     def sounding_moment(self) -> Moment:
         if words := _WORDS.get(self.listener.status):
             return Moment(self.history, self.now_s, None, *words)
-        return self._moment(self.history, self.now_s, "Warming up", "A reading takes 3 s of sound")
+        return self._moment(self.history, self.now_s, "Warming up", "A reading takes 3 s of sound", is_live=True)
 
     def toggle(self) -> None:
         if self.playing:

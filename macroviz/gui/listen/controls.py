@@ -94,7 +94,7 @@ class Controls(QWidget):
         self._row.addWidget(self.volume)
         self._row.addWidget(self.meter)
         self._export = self._button("Export ▾", commands.export)
-        self._stage = self._button("Full screen", commands.stage)
+        self._stage = self._button("Stage", commands.view.stage)
 
     def refresh(self) -> None:
         controller, session = self._controller, self._controller.session
@@ -107,7 +107,7 @@ class Controls(QWidget):
             self._mute: audible,
             self.volume: audible and roomy,
             self.meter: can_play and (roomy or not audible),  # An input's meter warns of clipping.
-            self._stage: roomy or not session,
+            self._stage: roomy,
         }
         for widget, visible in shown.items():
             if widget.isHidden() == visible:
@@ -135,6 +135,7 @@ class Controls(QWidget):
         button.setFixedHeight(32)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if isinstance(target, QMenu):
+            button.setAccessibleName(text.removesuffix(" ▾"))
             button.setMenu(target)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         else:

@@ -1,106 +1,97 @@
-"""The triangle, the panels and the timeline, arranged for the window's mode and kept up to date."""
-
-from typing import TYPE_CHECKING
+"""The triangle, the panels and the timeline, arranged for the window's size and kept up to date."""
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from macroviz.gui import theme
-from macroviz.gui.listen.panels.changes import ChangeList, Summary
-from macroviz.gui.listen.panels.now import NowPanel
+from macroviz.gui.listen.panels import now
+from macroviz.gui.listen.panels.side_tabs import SideTabs
+from macroviz.gui.listen.panels.summary import shares_between
+from macroviz.gui.listen.panels.timeline import Timeline
 from macroviz.gui.listen.panels.triangle import Triangle
-from macroviz.gui.window import Mode
+from macroviz.gui.window import Window
 from macroviz.session.base import Session
 
-if TYPE_CHECKING:
-    from macroviz.gui.listen.panels.timeline import Timeline
-
-_GAP = 10
+_GAP_PX = 10
+_NARROWEST_SIDE_PX = 320
+_LOWEST_TIMELINE_PX = 140
+_ROOM_FOR_FIGURES_PX = 360  # Above the timeline. With less, Now is brief, so that the lists keep some rows.
+_BRIEF_NOW_PX = 86
 
 
 class Dashboard(QWidget):
-    """The timeline comes a moment after the rest: pyqtgraph takes longer to import than the window to open."""
-
     chosen = Signal(float)
 
-    def __init__(self) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__()
-        self.mode: Mode = "normal"
-        self.triangle, self.now, self.changes, self.summary = Triangle(), NowPanel(), ChangeList(), Summary()
-        self.timeline: Timeline | None = None
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(self.summary)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.changes, "TRANSITIONS")
-        self.tabs.addTab(scroll, "SUMMARY")
-        self._lists, self._strip = theme.panel(self.tabs), theme.panel()
+        self._window = window
+        self.triangle, self.now, self.tabs, self.timeline = Triangle(), now.NowPanel(), SideTabs(window), Timeline()
+        self._lists, self._strip = theme.panel(self.tabs), theme.panel(self.timeline)
         for widget in self.triangle, self.now, self._lists, self._strip:
             widget.setParent(self)
-        self.changes.chosen.connect(self.chosen)
+        for part in self.tabs.tracks, self.tabs.changes, self.timeline:
+            part.chosen.connect(self.chosen)
 
-    def add_timeline(self) -> None:
-        from macroviz.gui.listen.panels.timeline import Timeline
-
-        self.timeline = Timeline()
-        self.timeline.chosen.connect(self.chosen)
-        if layout := self._strip.layout():
-            layout.addWidget(self.timeline)
-
-    def set_mode(self, mode: Mode) -> None:
-        self.mode = mode
-        self._arrange()
-
-    def zoom_timeline(self, factor: float) -> None:
-        if self.timeline:
-            self.timeline.zoom(factor)
-
-    def reveal(self, time_s: float) -> None:
-        if self.timeline:
-            self.timeline.reveal(time_s)
+    def show_settings(self) -> None:
+        settings = self._window.controller.settings
+        self.now.in_camelot = self.tabs.tracks.in_camelot = self.timeline.in_camelot = settings.camelot
+        self.timeline.hidden_lanes = frozenset(settings.hidden_lanes)
+        self.triangle.set_trail(settings.trail_s)
+        self.triangle.set_zoomed(settings.zoomed)
+        self.update()
 
     def show_motion(self, session: Session) -> None:
-        self.triangle.show_moment(session.moment())
-        if self.timeline and self.mode != "compact":
-            self.timeline.show_position(session.position_s)
+        moment = session.moment()
+        self.triangle.show_moment(moment)
+        self.now.beat.show_phase(moment.beat_phase if session.playing and session.is_at_now else None)
 
     def show_now(self, session: Session) -> None:
         self.now.show_moment(session.moment(), self.triangle.weights, session.caption)
+        self.timeline.show_position(session.position_s)
 
     def show_cloud(self, session: Session) -> None:
-        self.triangle.show_history(session.history)
+        span = (0.0, session.length_s) if self._is_compact else self.timeline.span
+        self.triangle.show_history(session.history, list(shares_between(session.history, *span)))
 
     def show_timeline(self, session: Session) -> None:
-        if self.timeline and self.mode != "compact":
+        if not self._is_compact:
             self.timeline.show_history(session.history, session.length_s, session.started_at)
 
     def show_lists(self, session: Session) -> None:
-        self.changes.show_history(session.history, session.started_at, session.position_s)
-        if self.summary.isVisible():
-            self.summary.show_history(session.history)
+        """Only the one in view."""
+        for moments in self.tabs.tracks, self.tabs.changes:
+            if moments.isVisible():
+                moments.show_session(session)
+        if self.tabs.summary.isVisible():
+            self.tabs.summary.show_span(session.history, *self.timeline.span)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(220, 240)
 
     def resizeEvent(self, event: object) -> None:
-        self._arrange()
+        self.arrange()
 
-    def _arrange(self) -> None:
+    @property
+    def _is_compact(self) -> bool:
+        return self._window.mode == "compact"
+
+    def arrange(self) -> None:
         """Each part keeps its proportions, so that a large screen gets large type and not empty panels."""
         width, height = self.width(), self.height()
         for widget in self._lists, self._strip:
-            widget.setVisible(self.mode != "compact")
-        if self.mode == "compact":
-            words = min(round(width * 0.25), height // 3)
+            widget.setVisible(not self._is_compact)
+        if self._is_compact:
+            words = min(round(width * 0.28), height // 3)
             self.triangle.setGeometry(0, 0, width, height - words - 4)
             self.now.setGeometry(0, height - words, width, words)
             return
-        strip = max(round(height * (0.17 if self.mode == "stage" else 0.23)), 104)
-        upper = height - strip - _GAP
-        side = max(round(min(width * (0.36 if self.mode == "stage" else 0.292), upper * 0.85)), 290)
-        words = min(round(side * 0.72), round(upper * 0.6))
+        strip = max(round(height * 0.31), _LOWEST_TIMELINE_PX)
+        upper = height - strip - _GAP_PX
+        side = max(round(min(width * 0.335, upper * 0.9)), _NARROWEST_SIDE_PX)
+        words = round(min(side * now.HEIGHT / now.WIDTH, upper * 0.45))
+        words = words if upper >= _ROOM_FOR_FIGURES_PX else _BRIEF_NOW_PX
         left = width - side
-        self.triangle.setGeometry(0, 0, left - _GAP, upper)
+        self.triangle.setGeometry(0, 0, left - _GAP_PX, upper)
         self.now.setGeometry(left, 0, side, words)
-        self._lists.setGeometry(left, words + _GAP, side, upper - words - _GAP)
-        self._strip.setGeometry(0, upper + _GAP, width, strip)
+        self._lists.setGeometry(left, words + _GAP_PX, side, upper - words - _GAP_PX)
+        self._strip.setGeometry(0, upper + _GAP_PX, width, strip)

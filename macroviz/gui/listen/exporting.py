@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 
 from macroviz.gui.controller import Controller
 from macroviz.outputs.exports import export
+from macroviz.outputs.recording import Recording
 from macroviz.session.base import Session
 
 _WAIT_MS = 200
@@ -30,6 +31,19 @@ def _save(controller: Controller, session: Session, path: Path, form: str) -> No
         from macroviz.gui.listen.panels.picture import draw_picture, save_image
 
         job = partial(save_image, draw_picture(session.history, session.name, session.started_at), path)
+    elif form in ("svg", "pdf"):
+        from macroviz.gui.figures.timeline import save_timeline
+
+        job = partial(save_timeline, session.recording(), path)
+    elif form.startswith("tracklist"):
+        job = partial(_save_tracklist, session.recording(), path)
     else:
         job = partial(export, session.recording(), path, form)
     controller.tasks.run(job, lambda _: controller.succeeded.emit(f"Saved {path}"), controller.failed.emit, finish=True)
+
+
+def _save_tracklist(recording: Recording, path: Path) -> None:
+    from macroviz.outputs.reports.logs import log_of
+    from macroviz.outputs.reports.saving import save_report
+
+    save_report([log_of(recording)], path)

@@ -4,8 +4,6 @@ import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QVBoxLayout
@@ -19,9 +17,9 @@ from macroviz.gui.window import Window
 from macroviz.session.base import Session
 from macroviz.text import one_line
 
-_FRAME_MS = {"normal": 33, "stage": 16, "compact": 33}
+_FRAME_MS = 33
 _UNSEEN_MS = 200  # Out of sight, only messages and the queue need attention.
-_TIMELINE_DELAY_MS = 150
+_FREEZE_AFTER_MS = 500
 
 
 @dataclass
@@ -38,7 +36,7 @@ class ListenView(View):
         super().__init__()
         self._window = window
         self._controller = controller = window.controller
-        self.dashboard = Dashboard()
+        self.dashboard = Dashboard(window)
         self.commands = Commands(window, self.dashboard)
         self.toolbar, self.welcome = Controls(controller, self.commands), Welcome(self.commands)
         self.controls_row.addWidget(self.toolbar)
@@ -47,12 +45,12 @@ class ListenView(View):
         column.addWidget(self.welcome)
         column.addWidget(self.dashboard)
         self._updates = [
-            _SlowUpdate(self.dashboard.show_cloud, 0.5),
             _SlowUpdate(self.dashboard.show_timeline, 0.5),
-            _SlowUpdate(self.dashboard.show_lists, 0.5),
+            _SlowUpdate(self.dashboard.show_cloud, 0.5),
+            _SlowUpdate(self.dashboard.show_lists, 1.0),
             _SlowUpdate(self._show_controls, 0.25),
             _SlowUpdate(self.toolbar.meter.show_meter, 0.1),
-            _SlowUpdate(self.dashboard.show_now, 0.16),
+            _SlowUpdate(self.dashboard.show_now, 0.2),
         ]
         self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.frame)
@@ -60,11 +58,15 @@ class ListenView(View):
         self.commands.triggered.connect(self.refresh)
         controller.changed.connect(self._show_session)
         window.rearranged.connect(self._rearrange)
-        self.dashboard.triangle.set_trail(controller.settings.trail_s)
-        self.dashboard.triangle.set_zoomed(controller.settings.zoomed)
+        self.dashboard.tabs.currentChanged.connect(self._follow_timeline)
+        self.dashboard.timeline.zoomed.connect(self._follow_timeline)
+        self.dashboard.show_settings()
         self._show_session()
         QTimer.singleShot(0, self, self.welcome.buttons["Play the demo"].setFocus)
-        QTimer.singleShot(_TIMELINE_DELAY_MS, self, self._load_timeline)
+        # Going through all that was imported, at each full collection, would cost several frames.
+        self._freezing = QTimer(self, singleShot=True, interval=_FREEZE_AFTER_MS)
+        self._freezing.timeout.connect(gc.freeze)
+        self._freezing.start()
 
     def frame(self) -> None:
         self._controller.poll()
@@ -89,29 +91,27 @@ class ListenView(View):
         if session := self._controller.session:
             session.seek(time_s)
             self.refresh()
-            self.dashboard.reveal(session.position_s)
+            self.dashboard.timeline.reveal(session.position_s)
 
     def shut_down(self) -> None:
         self._window.rearranged.disconnect(self._rearrange)
         self.timer.stop()
+        self._freezing.stop()
+        self.commands.view.close_stage()
 
     @property
     def _is_seen(self) -> bool:
         return self._window.current_view is self and not self._window.isMinimized()
 
     def _rearrange(self) -> None:
-        self.dashboard.set_mode(self._window.mode)
+        self.dashboard.arrange()
         self.commands.refresh(in_view=self._window.current_view is self)
-        self.timer.start(_FRAME_MS[self._window.mode] if self._controller.session and self._is_seen else _UNSEEN_MS)
+        self.timer.start(_FRAME_MS if self._controller.session and self._is_seen else _UNSEEN_MS)
         self.refresh()
 
-    def _load_timeline(self) -> None:
-        def loaded(_: object) -> None:
-            self.dashboard.add_timeline()
-            gc.freeze()  # Going through all that was imported, at each full collection, would cost several frames.
-
-        load = partial(import_module, "macroviz.gui.listen.panels.timeline")
-        self._controller.tasks.run(load, loaded, self._controller.failed.emit)
+    def _follow_timeline(self) -> None:
+        if session := self._controller.session:
+            self.dashboard.show_lists(session)
 
     def _show_session(self) -> None:
         session = self._controller.session

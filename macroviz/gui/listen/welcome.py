@@ -12,7 +12,7 @@ from macroviz.session.history import History
 class Welcome(QWidget):
     def __init__(self, commands: Commands) -> None:
         super().__init__()
-        self._triangle, self._genres = Triangle(), theme.label(muted=True)
+        self._triangle, self._genres = Triangle(explains=True), theme.label(muted=True)
         heading = theme.label("See what music is doing")
         heading.setFont(theme.font(24, bold=True))
         words = QWidget()
@@ -46,5 +46,5 @@ class Welcome(QWidget):
         side.setMinimumWidth(370)
 
     def show_legend(self, legend: Legend) -> None:
-        self._triangle.show_history(History(legend))
+        self._triangle.show_history(History(legend), legend.genres)
         self._genres.setText(wording.known_genres(legend))

@@ -32,9 +32,13 @@ if TYPE_CHECKING:
 EXPORTS = {
     "csv": ("Readings as CSV", "csv"),
     "json": ("Everything as JSON", "json"),
-    "cue": ("Sections as a CUE sheet", "cue"),
-    "labels": ("Sections as Audacity labels", "txt"),
+    "tracklist.csv": ("Tracklist as CSV", "csv"),
+    "tracklist.html": ("Tracklist as a web page", "html"),
+    "cue": ("Tracks as a CUE sheet", "cue"),
+    "labels": ("Tracks as Audacity labels", "txt"),
     "png": ("Picture as PNG", "png"),
+    "svg": ("Timeline figure as SVG", "svg"),
+    "pdf": ("Timeline figure as PDF", "pdf"),
 }
 
 
@@ -71,7 +75,9 @@ def export(window: QWidget, controller: Controller, form: str, session: Session)
     (name, suffix), source = EXPORTS[form], controller.queue[controller.index]
     beside = isinstance(source, Path) and source != DEMO and session.can_play
     stem = source.stem if isinstance(source, Path) else file_stem(session.name)
-    start = (last_folder(controller) if beside else Path.home()) / f"{stem}.{suffix}"
+    start = (
+        last_folder(controller) if beside else Path.home()
+    ) / f"{stem}{' tracklist' * form.startswith('tracklist')}.{suffix}"
     mode = QFileDialog.FileMode.AnyFile
     pick(
         window,

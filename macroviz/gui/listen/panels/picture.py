@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 from macroviz.files import replacing
 from macroviz.gui import require_three_axes, theme
 from macroviz.gui.application import application
-from macroviz.gui.listen.panels.changes import Summary
+from macroviz.gui.listen.panels.summary import Summary, shares_between
 from macroviz.gui.listen.panels.timeline import Timeline
 from macroviz.gui.listen.panels.triangle import Triangle
 from macroviz.outputs.recording import Recording
@@ -25,7 +25,9 @@ _QUALITY = 80  # For PNG, light compression: a third of the time for a little mo
 def save_picture(recording: Recording, path: Path) -> None:
     require_three_axes(recording.readings.legend, path)
     application(offscreen=True)
-    save_image(draw_picture(History.of(recording.readings), recording.source, recording.started_at), path)
+    history = History.of(recording.readings)
+    history.correct(recording.corrections)
+    save_image(draw_picture(history, recording.source, recording.started_at), path)
 
 
 def draw_picture(history: History, source: str, started_at: float | None) -> QImage:
@@ -43,16 +45,13 @@ def draw_picture(history: History, source: str, started_at: float | None) -> QIm
     grid.setRowStretch(1, 1)
     grid.setColumnStretch(0, 1)
     summary.setFixedWidth(420)
-    timeline.setFixedHeight(210)
+    timeline.setFixedHeight(270)
     page.setFixedSize(*SIZE)
     page.grab()  # Lays the page out.
-    triangle.show_history(history)
-    summary.show_history(history)
+    triangle.show_history(history, list(shares_between(history, 0, history.end_s)))
+    summary.show_span(history, 0, history.end_s)
     timeline.show_history(history, history.end_s, started_at)
-    for _ in range(2):  # The timeline's key and clock claim their room, and then its curves fill the rest.
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     image = page.grab().toImage()
-    timeline.close()
     page.deleteLater()
     QApplication.sendPostedEvents(page, QEvent.Type.DeferredDelete)
     return image

@@ -1,8 +1,10 @@
 """The triangle: the dot, its trail and the cloud of everything so far.
 
 The ground and the cloud are one cached picture, to which new points are added. Most frames repaint only the dot.
+Names are drawn over the cloud and the trail.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +14,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from macroviz.features.grid import HOP_S
 from macroviz.gui import theme, wording
+from macroviz.gui.listen.panels.landmarks import Name
 from macroviz.gui.listen.panels.triangle_map import CORNERS, HEIGHT, WHOLE, TriangleMap, polygon
 from macroviz.model.axis_names import axis_titles
 from macroviz.session.history import History, Moment
@@ -26,7 +29,7 @@ _ZOOM_MEMORY_S = 600.0
 
 
 class Triangle(QWidget):
-    def __init__(self, *, cloud_opacity: float = 0.28) -> None:
+    def __init__(self, *, cloud_opacity: float = 0.28, explains: bool = False) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Triangle")
@@ -37,7 +40,10 @@ class Triangle(QWidget):
         self._zoomed = False
         self.moment: Moment | None = None
         self._history: History | None = None
-        self.map = TriangleMap(0, 0, WHOLE)
+        self.map = TriangleMap(0, 0, WHOLE, explains)
+        self.names: list[Name] = []
+        self._heard: Sequence[str] = ()
+        self._named_for: tuple = ()
         self._backdrop: QPixmap | None = None
         self._cloud_step = self._cloud_until = 0
         self._trail: list[tuple[QPolygonF, QRect, float]] = []
@@ -52,8 +58,9 @@ class Triangle(QWidget):
         self._zoomed = zoomed
         self._set_view(WHOLE)
 
-    def show_history(self, history: History) -> None:
-        """Brings the cloud, and the zoom that follows it, up to date."""
+    def show_history(self, history: History, heard: Sequence[str] = ()) -> None:
+        """Brings the cloud, the names and the zoom up to date. `heard` are the genres and styles that matter most."""
+        self._heard = heard
         step = 4 * 2 ** max(0, int(np.ceil(np.log2(len(history.times) / _CLOUD_POINTS / 4 + 1e-9))))
         if history is not self._history or step != self._cloud_step:
             self._history, self._cloud_step = history, step
@@ -62,15 +69,28 @@ class Triangle(QWidget):
             self._follow(history)
         if self._backdrop and (added := self._draw_cloud(self._backdrop, history)):
             self.update(added)
+        self._place_names()
 
     def show_moment(self, moment: Moment) -> None:
         before, self.moment = self.moment, moment
         if before and (before.time_s, before.record, before.word) == (moment.time_s, moment.record, moment.word):
             return
         if not before or before.word != moment.word:
+            self.setAccessibleDescription(moment.word)
             self._trail_at_s = -np.inf
             self.update()
         self._move(moment)
+
+    def _place_names(self) -> None:
+        """Again only when the cloud has doubled or other names are wanted, so that they mostly stand still."""
+        if not (history := self._history):
+            return
+        wanted = history, self.map, set(self._heard), len(history.times).bit_length()
+        if wanted != self._named_for:
+            cloud = history.records["weights"][:: self._cloud_step]
+            self._named_for = wanted
+            self.names = self.map.names(history.legend, self._heard, cloud[np.isfinite(cloud[:, 0])])
+            self.update()
 
     def _move(self, moment: Moment) -> None:
         self.update(self._around_dot())
@@ -128,7 +148,8 @@ class Triangle(QWidget):
             self._set_view(wanted)
 
     def _set_view(self, view: QRectF) -> None:
-        self.map = TriangleMap(self.width(), self.height(), view)
+        self.map = TriangleMap(self.width(), self.height(), view, self.map.explains)
+        self._place_names()
         self._start_over()
 
     def _start_over(self) -> None:
@@ -144,11 +165,10 @@ class Triangle(QWidget):
         with QPainter(backdrop) as painter:
             theme.draw_panel(painter, self.rect())
             self.map.draw_ground(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.map.draw_corners(painter, history.legend)
         self._cloud_until = 0
         self._draw_cloud(backdrop, history)
-        with QPainter(backdrop) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.map.draw_names(painter, history.legend)
         return backdrop
 
     def _draw_cloud(self, backdrop: QPixmap, history: History) -> QRect | None:
@@ -182,6 +202,10 @@ class Triangle(QWidget):
             painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_trail(painter, event.rect())
+            painter.setOpacity(1)
+            for name in self.names:
+                if name.bounds.intersects(event.rect()):
+                    name.draw(painter, self.map.name_px)
             if self.weights is not None:
                 self._paint_dot(painter, self._head[-1], theme.tint(self.weights))
             elif self.moment and self.moment.word:
@@ -210,10 +234,12 @@ class Triangle(QWidget):
         painter.drawEllipse(centre, _DOT_PX * unit, _DOT_PX * unit)
 
     def _paint_word(self, painter: QPainter, word: str) -> None:
-        painter.setOpacity(0.66)
-        theme.draw_panel(painter, self.rect())
-        painter.setOpacity(1)
-        theme.draw_text(painter, QRectF(self.rect()), word, 34 * self.map.scale, theme.TEXT, theme.CENTER, bold=True)
+        """Why there is no dot. It stands in a corner, where it covers no name."""
+        pixels = min(20 * self.map.scale, self.width() / 28)
+        box = QRectF(0, 0, theme.text_width(word, pixels, bold=True) + 1.4 * pixels, 1.9 * pixels)
+        box.moveTopRight(QPointF(self.width() - 12, 12))
+        theme.draw_panel(painter, box.toRect(), theme.RAISED)
+        theme.draw_text(painter, box, word, pixels, align=theme.CENTER, bold=True)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._history:

@@ -1,46 +1,64 @@
 """Where weights lie on the screen, and the parts of the triangle that stand still."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+from shiboken6 import VoidPtr
 
 from macroviz.gui import theme, wording
 from macroviz.gui.colors import Colors
+from macroviz.gui.listen.panels.landmarks import Name, landmarks_of, place_names
 from macroviz.model.axis_names import axis_titles
-from macroviz.model.legend import Legend, rgb, title
+from macroviz.model.legend import Legend, rgb
 
 HEIGHT = 3**0.5 / 2
 CORNERS = np.array([[0.5, 0.0], [1.0, HEIGHT], [0.0, HEIGHT]])  # Top, right, left; a side is 1 and y runs down.
 WHOLE = QRectF(0, 0, 1, HEIGHT)
 _TEXTURE_PX = 256
 _SENTENCES_FROM = (620, 400)
+_NAMES_FROM_PX = 220
+_NO_POINTS = np.empty((0, 3))
 
 
 def polygon(points: np.ndarray) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    """From (points, 2). They are copied into Qt's memory at once, which is far quicker than one by one."""
+    made = QPolygonF()
+    if len(points):
+        made.resize(len(points))
+        np.frombuffer(VoidPtr(made.data(), 16 * len(points), True), np.float64)[:] = points.ravel()  # type: ignore
+    return made
 
 
 @cache
-def _texture(_theme: Colors) -> QImage:
+def _texture(colors: Colors) -> QImage:
     """The colour of every place in the unit square. As a brush it colours the ground, the trail and the cloud."""
     y, x = (np.mgrid[:_TEXTURE_PX, :_TEXTURE_PX].astype(np.float32) + 0.5) / _TEXTURE_PX
     top = 1 - y / HEIGHT
     weights = np.stack([top, x - top / 2, 1 - x - top / 2], axis=-1).clip(0)
-    pixels = theme.legible(rgb(weights))
+    pixels = theme.legible(rgb(weights), colors)
     image = QImage(pixels.data, _TEXTURE_PX, _TEXTURE_PX, QImage.Format.Format_RGB888)
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
+def color_brush(side: float, origin: np.ndarray, colors: Colors) -> QBrush:
+    """Paints each place in its colour, for a triangle with this side whose bounds begin at `origin`, in pixels."""
+    brush = QBrush(_texture(colors))
+    brush.setTransform(QTransform(side / _TEXTURE_PX, 0, 0, side / _TEXTURE_PX, *origin.tolist()))
+    return brush
+
+
 @dataclass(frozen=True)
 class TriangleMap:
-    """The part `view` of the unit triangle, fitted into a widget of this size."""
+    """The part `view` of the unit triangle, fitted into a widget of this size. It `explains` its corners."""
 
     width: int
     height: int
     view: QRectF
+    explains: bool = False
 
     @cached_property
     def scale(self) -> float:
@@ -49,11 +67,17 @@ class TriangleMap:
 
     @property
     def has_sentences(self) -> bool:
-        return self.view == WHOLE and self.width >= _SENTENCES_FROM[0] and self.height >= _SENTENCES_FROM[1]
+        is_roomy = self.width >= _SENTENCES_FROM[0] and self.height >= _SENTENCES_FROM[1]
+        return self.explains and self.view == WHOLE and is_roomy
+
+    @property
+    def _margins(self) -> tuple[float, float]:
+        """Above and below."""
+        return 42 * self.scale, (74 if self.has_sentences else 38) * self.scale
 
     @cached_property
     def _placement(self) -> tuple[float, np.ndarray]:
-        top, bottom = 42 * self.scale, (74 if self.has_sentences else 38) * self.scale
+        top, bottom = self._margins
         room = QRectF(30 * self.scale, top, self.width - 60 * self.scale, self.height - top - bottom)
         side = max(1.0, min(room.width() / self.view.width(), room.height() / self.view.height()))
         origin = room.center() - self.view.center() * side
@@ -65,10 +89,7 @@ class TriangleMap:
 
     @property
     def brush(self) -> QBrush:
-        side, (x, y) = self._placement
-        brush = QBrush(_texture(theme.colors))
-        brush.setTransform(QTransform(side / _TEXTURE_PX, 0, 0, side / _TEXTURE_PX, x, y))
-        return brush
+        return color_brush(*self._placement, theme.colors)
 
     def draw_ground(self, painter: QPainter) -> None:
         outline = polygon(self.points(np.eye(3)))
@@ -92,28 +113,38 @@ class TriangleMap:
         painter.drawPolygon(outline)
         painter.restore()
 
-    def draw_names(self, painter: QPainter, legend: Legend) -> None:
-        if self.height > 220 or self.view != WHOLE:
-            self._draw_landmarks(painter, legend)
-        if self.view == WHOLE:
-            self._draw_corners(painter, legend)
-        else:
-            self._draw_directions(painter, legend)
+    @property
+    def name_px(self) -> int:
+        return round(12.5 * self.scale)
 
-    def _draw_landmarks(self, painter: QPainter, legend: Legend) -> None:
-        """A name that would cover another moves up or down a line, or is left out."""
-        pixels = round(13 * self.scale)
-        painter.setFont(theme.font(pixels))
-        taken: list[QRectF] = []
-        for genre, (x, y) in zip(legend.genres, self.points(np.array(legend.landmarks)), strict=True):
-            width = min(painter.fontMetrics().horizontalAdvance(title(genre)) + 4, 14 * pixels)
-            for lines in 0, 1, -1:
-                box = QRectF(x - width / 2, y + (lines - 0.5) * 1.3 * pixels, width, 1.3 * pixels)
-                if 0 <= box.top() <= self.height - 2 * pixels and not any(map(box.intersects, taken)):
-                    theme.draw_text(painter, box.translated(1, 1), title(genre), pixels, theme.PANEL, theme.CENTER)
-                    theme.draw_text(painter, box, title(genre), pixels, theme.MUTED, theme.CENTER)
-                    taken.append(box)
-                    break
+    def names(self, legend: Legend, heard: Sequence[str], cloud: np.ndarray = _NO_POINTS) -> list[Name]:
+        """Where to name those genres and styles, and a few others. `cloud` holds weights (points, axes) to keep off."""
+        if self.height < _NAMES_FROM_PX:
+            return []
+        # A style is no help in finding one's way until some music of its genre has been heard.
+        parents = dict(zip(legend.styles, legend.style_parents, strict=True))
+        genres = {parents.get(label, label) for label in heard}
+        split_up = {parents[label] for label in heard if label in parents} - set(heard)
+        places = {
+            label: self.points(np.array(weights))
+            for label, weights in landmarks_of(legend).items()
+            if (parents[label] in genres if label in parents else label not in split_up)
+        }
+        top, bottom = (margin - 4 * self.scale for margin in self._margins)
+        room = QRectF(6, top, self.width - 12, self.height - top - bottom)
+        if self.view == WHOLE:  # The corners' own names lie just above and below the triangle.
+            (_, top), (_, bottom), _ = self.points(np.eye(3))
+            room.setCoords(room.left(), top - 4, room.right(), bottom + 4)
+        return place_names(places, heard, self.points(cloud), room, self.name_px)
+
+    def draw_names(self, painter: QPainter, legend: Legend) -> None:
+        """The corners, and as many genres as there is room for."""
+        for name in self.names(legend, legend.genres):
+            name.draw(painter, self.name_px)
+        self.draw_corners(painter, legend)
+
+    def draw_corners(self, painter: QPainter, legend: Legend) -> None:
+        (self._draw_corners if self.view == WHOLE else self._draw_directions)(painter, legend)
 
     def _draw_corners(self, painter: QPainter, legend: Legend) -> None:
         unit = self.scale

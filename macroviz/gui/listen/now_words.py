@@ -1,0 +1,97 @@
+"""What is said of a moment, in the Now panel and on the stage."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from macroviz.gui.wording import label_of, label_text
+from macroviz.model.legend import Legend
+from macroviz.outputs.text import clock
+from macroviz.session.history import Moment
+from macroviz.tracking.hindsight import Hindsight, Section, Track
+from macroviz.tracking.key_names import KEYS
+
+BLENDING = "Blending in a new track…"
+_LIKELY = 0.5
+_WORTH_NAMING = 0.1  # A runner-up's confidence.
+_SHORTEST_BLEND_S = 4.0  # Less is a cut.
+
+
+@dataclass(frozen=True)
+class NowWords:
+    """`news` is a change that is under way. What is not known is empty or None."""
+
+    headline: str = ""
+    detail: str = ""
+    news: str = ""
+    number: int | None = None
+    title: str = ""
+    bpm: float | None = None
+    key: str = ""
+    energy: float | None = None
+
+
+def now_words(moment: Moment) -> NowWords:
+    """From hindsight, except at the live present. The energy is always that of the moment."""
+    history, record = moment.history, moment.record
+    if moment.word:
+        return NowWords(moment.word, moment.detail)
+    if moment.section and moment.track:
+        words = _in_hindsight(moment.section, moment.track, record, history.legend)
+        words = replace(words, news=BLENDING * _is_blending(history.settled, moment.track, moment.time_s))
+    else:
+        words = NowWords() if record is None else _as_heard(record, history.legend)
+    track = moment.track or (history.settled.track_at(history.end_s) if moment.is_live else None)
+    return replace(
+        words,
+        number=track.number if track and history.has_tracks else None,
+        title=track.title if track else "",
+        energy=None if record is None else _known(record["energy"]),
+    )
+
+
+def _in_hindsight(section: Section, track: Track, record: np.void | None, legend: Legend) -> NowWords:
+    facts = [label_text(track.genre) if track.style else "" if track.genre else "No genre is clear"]
+    if record is not None and track.genre and _name(legend.genres, record["genre"]) == track.genre:
+        facts.append(_confidence(record))
+    facts.append(f"since {clock(section.start)}")
+    return NowWords(label_text(label_of(track)), _sentence(facts), bpm=track.bpm, key=track.key)
+
+
+def _as_heard(record: np.void, legend: Legend) -> NowWords:
+    genre, runner_up, heading = (_name(legend.genres, record[field]) for field in ("genre", "runner_up", "heading"))
+    style = _name(legend.styles, record["style"])
+    other = label_text(runner_up) if record["runner_up_confidence"] >= _WORTH_NAMING else ""
+    if genre:
+        facts = [style and label_text(genre), _confidence(record), other and f"or {other}"]
+    else:
+        facts = ["No genre is clear", other and f"perhaps {other}"]
+    return NowWords(
+        headline=label_text(style or genre),
+        detail=_sentence(facts),
+        news=f"Heading for {label_text(heading)}" if heading else BLENDING * bool(record["blend"] > _LIKELY),
+        bpm=_known(record["bpm"]),
+        key=_name(KEYS, record["key"]),
+    )
+
+
+def _is_blending(settled: Hindsight, track: Track, time_s: float) -> bool:
+    this_and_next = settled.tracks[track.number - 1 : track.number + 1]
+    return any(t.blend >= _SHORTEST_BLEND_S and abs(time_s - t.start) < t.blend / 2 for t in this_and_next)
+
+
+def _confidence(record: np.void) -> str:
+    return f"{record['confidence']:.0%} sure"
+
+
+def _sentence(facts: list[str]) -> str:
+    text = " · ".join(filter(None, facts))
+    return text[:1].upper() + text[1:]
+
+
+def _name(names: tuple[str, ...], index: int) -> str:
+    return names[index] if index >= 0 else ""
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else round(float(value), 1)
