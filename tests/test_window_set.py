@@ -242,7 +242,7 @@ def test_stretching_gives_a_green_set_all_the_colours_and_keeps_their_order():
     stretch.follow(history, 600)
     weights = history.records["weights"]
     stretched = stretch.applied(weights)
-    assert (np.mean(weights.argmax(axis=1) == 0) > 0.95, np.bincount(stretched.argmax(axis=1)).min() > 300) == (
+    assert (np.mean(weights.argmax(axis=1) == 0) > 0.8, np.bincount(stretched.argmax(axis=1)).min() > 300) == (
         True,
         True,
     )

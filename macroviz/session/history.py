@@ -34,8 +34,8 @@ class History:
         self.corrections = Corrections()
         self._found = self._settled = Hindsight()  # Without the corrections, and with them.
         self._settled_rows = 0
-        self._records = np.empty(_FIRST_CAPACITY, record_type(len(legend.axes)))
-        self._times = np.empty(_FIRST_CAPACITY)  # Again, side by side: searching a strided column would copy it.
+        self._records = np.empty(0, record_type(len(legend.axes)))
+        self._times = np.empty(0)  # Again, side by side: searching a strided column would copy it.
         self.records, self.times = self._records[:0], self._times[:0]
 
     @classmethod
@@ -94,7 +94,8 @@ class History:
         self.has_tracks = self.has_tracks or bool(np.isfinite(readings.records["track"]).any())
         old, new = len(self.times), len(self.times) + len(readings)
         if new > len(self._times):
-            self._records, self._times = np.empty(2 * new, self._records.dtype), np.empty(2 * new)
+            capacity = max(2 * new, _FIRST_CAPACITY)
+            self._records, self._times = np.empty(capacity, self._records.dtype), np.empty(capacity)
             self._records[:old], self._times[:old] = self.records, self.times
         self._records[old:new], self._times[old:new] = readings.records, readings["time"]
         self.records, self.times = self._records[:new], self._times[:new]

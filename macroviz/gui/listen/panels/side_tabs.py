@@ -29,6 +29,7 @@ class _Later(QWidget):
         if self.content is None:
             self.content = self._build()
             self._column.addWidget(self.content)
+            self.content.show()
 
 
 class SideTabs(QTabWidget):
