@@ -66,6 +66,19 @@ def test_an_outage_across_midnight_is_one_loss(tmp_path):
     assert described(log) == [("song", 60), ("lost", 600), ("song", 60)]
 
 
+def test_a_range_that_begins_deep_in_an_outage_has_its_loss(tmp_path):
+    save(broadcast([("classical", 60), ("gap", 5 * 3600), ("electronic", 60)]), tmp_path)
+    (log,) = logs_in(tmp_path, NOON + 5 * 3600)
+    assert described(log) == [("lost", 60), ("song", 60)]
+
+
+def test_a_missing_day_is_not_bridged(tmp_path):
+    for days in 0, 2:
+        save(broadcast(SHOW[:1], started_at=MIDNIGHT - 60 + days * 86400), tmp_path)
+    (log,) = station_logs(journals_of(URL, tmp_path)[::3], pytest.fail)
+    assert [play.duration_s < 120 for play in log.plays] == [True, True]
+
+
 def test_stations_of_one_name_stay_apart_and_what_was_heard_twice_counts_once(tmp_path):
     for url, later_s in (URL, 0), (URL, 0), (URL, 3600), (f"{URL}2", 10):
         save(broadcast(SHOW, TITLES, started_at=NOON + later_s), tmp_path, url)
@@ -109,7 +122,7 @@ def test_hours_follow_the_clock_through_its_changes(tmp_path, zone, day, names):
     bars = hour_by_hour(hours(log, ZoneInfo(zone)))
     assert [bar.name for bar in bars] == names
     assert [talk_share(bar.mix) for bar in bars] == pytest.approx([0.25] * 5)
-    assert [bar.name for bar in day_by_day(hours(log, ZoneInfo(zone)))] == [day]
+    assert [bar.name[:2] for bar in day_by_day(hours(log, ZoneInfo(zone)))] == [day[-2:]]
     save_report([log], tmp_path / "a.csv", ZoneInfo(zone))
     starts = [datetime.fromisoformat(row["start"]) for row in rows_of(tmp_path / "a.csv")]
     assert [start.timestamp() - midnight for start in starts] == [play.start_s for play in plays]

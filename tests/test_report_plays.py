@@ -51,6 +51,7 @@ def test_a_title_finds_a_change_that_the_sections_missed():
         [(60, "Win tickets - Call now"), (80, A)],
         [(60, "One - Message"), (70, "Another - Message"), (80, A)],
         [(60, "More music - Less talk"), (260, "More music - Less talk"), (500, "More music - Less talk")],
+        [(30, "X - Y"), (230, "X - Y")],
         [(60, "Nothing but hits"), (410, "Advert - Soap")],
         [(start + at, text) for start, song in TITLES for at, text in [(30, "X - Y"), (60, song), (90, "X - Y")]],
     ],

@@ -14,13 +14,12 @@ from macroviz.audio.sources import Radio
 from macroviz.errors import OutputError
 from macroviz.outputs.journal import SUFFIX
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.reports import STATION_EXTRA
+from macroviz.outputs.reports import MOST_DRIFT_S, STATION_EXTRA
 from macroviz.session.journals import FolderJournalSink, file_stem
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
 _DAY_S = 86_400
-_MOST_DRIFT_S = 120.0  # In a day, between a station's clock and this computer's.
 _GAP_S = 1.0
 _SCHEME_AND_LOGIN = re.compile(r"^\w+://(?:[^/?#]*@)?")
 _OWN_NAMES = f"[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9] [0-9][0-9].[0-9][0-9] *{SUFFIX}"
@@ -39,6 +38,11 @@ def station_extras(radio: Radio, name: str = "") -> dict[str, Any]:
 
 def journals_of(url: str, folder: Path) -> list[Path]:
     return sorted(folder.glob(f"{_folder_pattern(url)}/*{SUFFIX}"))
+
+
+def logged_ids(folder: Path) -> set[str]:
+    """Those of the stations that have journals there."""
+    return {path.name.rpartition("(")[2].removesuffix(")") for path in folder.glob("*(*)")}
 
 
 def _folder_pattern(url: str) -> str:
@@ -86,7 +90,7 @@ class StationJournalSink(FolderJournalSink):
         except OutputError as error:
             self.report(str(error))
         self._zero_s = math.floor(self._last_s)  # Whole seconds stay whole.
-        if _GAP_S < abs(drift_s := time.time() - started_at - first_s) < _MOST_DRIFT_S:
+        if _GAP_S < abs(drift_s := time.time() - started_at - first_s) < MOST_DRIFT_S:
             self._drift_s = drift_s
         self._extras = {STATION_EXTRA: self._extras[STATION_EXTRA] | {"continues": True}}
         carried = [Event("title", 0.0, text=self._title)] if self._title else []

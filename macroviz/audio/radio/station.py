@@ -33,7 +33,7 @@ _TEXT = re.compile(rb"[\n<]|://")
 _MAY_END_WITH_INDEX = re.compile(rb"caff|FORM|MAC |.{4}(?:ftyp|mdat|free|wide)(?!.*moov)", re.DOTALL)
 _WEB_PAGE = (
     "this is a web page, not a stream. Look on it for a link such as 'Listen in your player' or one that ends in "
-    ".m3u, .pls, .m3u8 or .mp3, or find the station at radio-browser.info, and use that address"
+    ".m3u, .pls, .m3u8 or .mp3, and use that address, or search with `macroviz stations NAME`"
 )
 
 

@@ -169,7 +169,7 @@ class History(QWidget):
 
         def played(place: int) -> Line:
             play = log.plays[-1 - place]
-            start = totals.local_time((log.started_at or 0.0) + play.start_s, None).strftime(time_format)
+            start = log.clock_time(play.start_s).strftime(time_format)
             name, times = play.name or totals.KIND_NAMES[play.kind], counts[play.identity]
             cells = [
                 start,

@@ -1,7 +1,9 @@
 """The Stations view: the user's stations above, and below them either their history or what a search found."""
 
+import math
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -11,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QSplitter, QStacke
 from macroviz.audio.files import playlist
 from macroviz.audio.radio.directory import Station, is_stream_url
 from macroviz.audio.sources import typed_address
+from macroviz.files import data_folder
 from macroviz.gui import theme
 from macroviz.gui.stations.finder import Finder
 from macroviz.gui.stations.history import History, Reader, log_of_row
@@ -20,6 +23,7 @@ from macroviz.gui.stations.rows import STRIP_S, StationList
 from macroviz.gui.view import View
 from macroviz.gui.window import Window
 from macroviz.outputs.reports.logs import Log
+from macroviz.session.station_journals import logged_ids, station_id
 
 _TICK_MS = 1000
 _RECENT_AGAIN_S = 4.0
@@ -150,16 +154,18 @@ class StationsView(View):
         self._refresh()
         self.history.keep_fresh()
         if self._recent_reader.is_due(_RECENT_AGAIN_S):
-            rows, limits = (
-                [row for row in self.roster.rows if row.follower or row.recent],
-                (time.time() - STRIP_S, float("inf")),
-            )
-            self._recent_reader.run(lambda: {row: log_of_row(row, limits) for row in rows}, self._show_recent)
+            self._recent_reader.run(partial(_recent_logs, list(self.roster.rows)), self._show_recent)
 
     def _show_recent(self, logs: dict[Row, Log | None]) -> None:
         for row, log in logs.items():
             row.recent = log
         self.stations.refresh()
+
+
+def _recent_logs(rows: Sequence[Row]) -> dict[Row, Log | None]:
+    """Also of stations that are not followed here, since `macroviz monitor` may be logging them."""
+    ids, limits = logged_ids(data_folder("journals")), (time.time() - STRIP_S, math.inf)
+    return {row: log_of_row(row, limits) if station_id(row.station.url) in ids else None for row in rows}
 
 
 def _menu_button(name: str, menu: QMenu) -> QToolButton:

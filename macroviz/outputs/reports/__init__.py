@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 STATION_EXTRA = "station"  # In a journal: its station's `id` and `name`, and whether it `continues` the day before.
+MOST_DRIFT_S = 120.0  # In a day, between a station's clock and this computer's. Each day's journal sets it right.
 
 
 def numbered(names: Iterable[str]) -> Iterator[str]:

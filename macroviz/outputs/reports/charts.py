@@ -31,7 +31,7 @@ _ON_PAPER = 0.8  # The triangle's colours are for a dark ground, and its middle 
 def stacked_bars(bars: Sequence[Bar], description: str) -> str:
     """Each bar's mix as shares of its logged time, with its talk share written below where there is room."""
     order, step = stacking_order(bar.mix for bar in bars), min((_WIDTH - _BARS_LEFT) / len(bars), _WIDEST_BAR)
-    bottom, named_every = _BARS_TOP + _BARS_HEIGHT, math.ceil((len(bars[0].name) + 1) * _LETTER_WIDTH / step)
+    bottom, named_every = _BARS_TOP + _BARS_HEIGHT, math.ceil((len(bars[-1].name) + 1) * _LETTER_WIDTH / step)
     has_room = step >= 3.5 * _LETTER_WIDTH
     parts = [_text(_BARS_LEFT - 6, bottom + 34, "talk", "end")] * has_room
     for share in 0, 0.5, 1:
@@ -46,7 +46,7 @@ def stacked_bars(bars: Sequence[Bar], description: str) -> str:
             box = x + step * 0.1, y, step * 0.8, share * _BARS_HEIGHT
             parts.append(_rectangle(*box, color_of(name), f"{bar.name}: {name} {share:.0%}"))
         if index % named_every == 0:
-            parts.append(_text(x + step / 2, bottom + 17, bar.name, "middle" if named_every == 1 else "start"))
+            parts.append(_text(x + step / 2, bottom + 17, bar.name))
         if has_room and (talk := talk_share(bar.mix)) is not None:
             parts.append(_text(x + step / 2, bottom + 34, f"{talk:.0%}"))
     return _svg(parts, _WIDTH, bottom + 40, description)
@@ -105,9 +105,8 @@ def triangle(logs: Sequence[Log]) -> str:
             x, y = badge.real, badge.imag
             parts.insert(1, f'<path class="lead" d="M{mean.real:.0f} {mean.imag:.0f}L{x:.0f} {y:.0f}"/>')
             parts.append(f'<circle class="mean" cx="{x:.0f}" cy="{y:.0f}" r="{_BADGE_RADIUS}">')
-            parts.append(
-                f"<title>{escape(log.name)}</title></circle>{_text(x, y + 4, str(number), 'middle', 'number')}"
-            )
+            parts.append(f"<title>{escape(log.name)}</title></circle>")
+            parts += [_text(x, y + 4, str(number), "middle", "number")] * (len(logs) > 1)
     return _svg(parts, 460, 420, "Where the music lies on the triangle")
 
 

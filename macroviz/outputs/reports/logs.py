@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from macroviz.model.legend import Legend
 from macroviz.outputs import chunks
 from macroviz.outputs.journal import read_journal
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.reports import STATION_EXTRA, numbered
+from macroviz.outputs.reports import MOST_DRIFT_S, STATION_EXTRA, numbered
 from macroviz.outputs.reports.plays import Play, play_log
 from macroviz.tracking.corrections import Corrections
+from macroviz.tracking.events import Event
 
 _HEADER_BYTES = 1 << 18
 _HOUR_S = 3600
@@ -39,6 +40,11 @@ class Log:
     station_id: str = ""
     continues: bool = False
     notices: tuple[str, ...] = ()
+
+    def clock_time(self, time_s: float, zone: tzinfo | None = None) -> datetime:
+        """To the second, with the offset that held at that moment in `zone`, or in this computer's."""
+        assert self.started_at is not None
+        return datetime.fromtimestamp(round(self.started_at + time_s), UTC).astimezone(zone)
 
     def between(self, start_s: float, end_s: float) -> "Log":
         """A row that crosses an end is cut there, so that the reports on adjoining ranges add up."""
@@ -108,7 +114,11 @@ def _journal_log(path: Path, since: float, until: float, corrections_of: Correct
 
 @lru_cache(maxsize=128)
 def _read(path: Path, start_s: float, corrections: Corrections, _version: tuple[int, int]) -> Log:
-    return log_of(replace(read_journal(path, start_s=start_s, coarse=True), corrections=corrections))
+    recording = read_journal(path, start_s=start_s, coarse=True)
+    readings = recording.readings
+    if start_s > 0 and not (len(readings) and readings["time"][0] < start_s + _SEAM_S):
+        readings = replace(readings, events=(Event("status", start_s, status="lost"), *readings.events))
+    return log_of(replace(recording, readings=readings, corrections=corrections))
 
 
 def _source_and_start(path: Path) -> tuple[str, float] | None:
@@ -156,5 +166,5 @@ def _joined(days: list[Log]) -> Log:
 def _goes_on(before: Play, after: Play, continues: bool) -> bool:
     if (before.kind, before.identity) != (after.kind, after.identity):
         return False
-    is_known = before.kind != "song" or bool(before.identity) or after.resumes
-    return continues or (is_known and after.start_s - before.end_s < _SEAM_S)
+    gap_s, is_known = after.start_s - before.end_s, before.kind != "song" or bool(before.identity) or after.resumes
+    return gap_s < MOST_DRIFT_S if continues else is_known and gap_s < _SEAM_S

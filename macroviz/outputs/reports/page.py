@@ -101,14 +101,13 @@ def _played(log: Log, zone: tzinfo | None) -> Iterator[str]:
     """A table for each day, and another after a clock change."""
 
     def day(play: Play) -> str:
-        if log.started_at is None:
-            return ""
-        return f"<h4>{totals.local_time(round(log.started_at + play.start_s), zone):%A %d %B %Y, UTC%z}</h4>"
+        return "" if log.started_at is None else f"<h4>{log.clock_time(play.start_s, zone):%A %d %B %Y, UTC%z}</h4>"
 
+    rows = table.readable_rows(log, zone, "%H:%M:%S")
     for heading, plays in groupby(log.plays, day):
         yield f'<div class="day">{heading}<table class="played">{_headings(table.HEADINGS)}'
         for play in plays:
-            yield f'<tr class="{play.kind}">{_cells(table.cells(log, play, zone, "%H:%M:%S"))}'
+            yield f'<tr class="{play.kind}">{_cells(next(rows))}'
         yield "</table></div>"
 
 
@@ -116,7 +115,7 @@ def _span(log: Log, zone: tzinfo | None) -> str:
     ends_s = log.plays[0].start_s, log.plays[-1].end_s
     if log.started_at is None:
         return " to ".join(map(clock, ends_s))
-    moments = [totals.local_time(round(log.started_at + end_s), zone) for end_s in ends_s]
+    moments = [log.clock_time(end_s, zone) for end_s in ends_s]
     return _text(" to ".join(f"{moment:%a %d %b %Y, %H:%M %Z}" for moment in moments))
 
 

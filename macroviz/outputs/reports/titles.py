@@ -115,13 +115,17 @@ def _interrupting(aired: list[Airing], sound: Sound) -> set[str]:
     """Texts that come between two airings of one title while the music goes on."""
     found: set[str] = set()
     last_places: dict[str, int] = {}
+    openers = {airing.key for airing in aired if _opens_a_song(airing, sound)}
     for place, airing in enumerate(aired):
         before = last_places.get(airing.key)
         last_places[airing.key] = place
         if before is None or airing.key in found or airing.start_s - aired[before].end_s > _LONGEST_MESSAGE_S:
             continue
         between = aired[before + 1 : place]
-        if sound.change_near(airing.start_s) is None or not any(_opens_a_song(other, sound) for other in between):
+        holds_a_song = any(_opens_a_song(other, sound) for other in between)
+        if holds_a_song and airing.key not in openers:
+            found.add(airing.key)  # The other way round: it shows for most of the time, and songs interrupt it.
+        elif not holds_a_song or sound.change_near(airing.start_s) is None:
             found |= {other.key for other in between}
     return found
 

@@ -1,9 +1,11 @@
 """Sums over a play log: shares of the time, the most played songs, and the mix hour by hour."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,10 +14,12 @@ from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.plays import Play
 
 _HOUR_S = 3600
+_SLIVER_S = 0.1  # Less than this in an hour is rounding.
 # What is not a song of a known genre, as people read it, in the order of a chart's stack.
 KIND_NAMES = {"song": "Music", "speech": "Speech", "noise": "Noise", "silence": "Silence", "lost": "Lost"}
 
 Mix = dict[str, float]  # Seconds under each `label`.
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -83,26 +87,22 @@ def most_played(plays: Iterable[Play]) -> list[Song]:
     return sorted((song for song in songs if song.plays), key=lambda song: (-song.plays, -song.duration_s))
 
 
-def local_time(unix_time: float, zone: tzinfo | None) -> datetime:
-    """With the offset that held at that moment in `zone`, or in this computer's."""
-    return datetime.fromtimestamp(unix_time, UTC).astimezone(zone)
-
-
 def hours(log: Log, zone: tzinfo | None = None) -> list[tuple[datetime, Mix]]:
     """Each hour of the clock in which something was logged. One that a clock change repeats is there twice."""
+    if log.started_at is None:
+        return []
     found: list[tuple[datetime, Mix]] = []
-    hour_end_s = -np.inf
-    for play in log.plays if log.started_at is not None else ():
-        start_s = play.start_s
-        while start_s < play.end_s:
-            if start_s >= hour_end_s - 1e-4:
-                moment = local_time((log.started_at or 0.0) + start_s + 1e-3, zone)
-                hour_end_s = start_s + 1e-3 + _HOUR_S - (moment.minute * 60 + moment.second + moment.microsecond / 1e6)
-                found.append((moment.replace(minute=0, second=0, microsecond=0), defaultdict(float)))
-            end_s = min(play.end_s, hour_end_s)
-            found[-1][1][label(play)] += end_s - start_s
-            start_s = end_s
-    return found
+    hour_end = -math.inf  # This, `start` and `end` are Unix times.
+    for play in log.plays:
+        start, end = log.started_at + play.start_s, log.started_at + play.end_s
+        while start < end:
+            if start >= hour_end:
+                moment = datetime.fromtimestamp(math.floor(start), UTC).astimezone(zone)
+                hour_end = math.floor(start) - 60 * moment.minute - moment.second + _HOUR_S
+                found.append((moment.replace(minute=0, second=0), defaultdict(float)))
+            found[-1][1][label(play)] += min(end, hour_end) - start
+            start = hour_end
+    return [(hour, seconds) for hour, seconds in found if sum(seconds.values()) >= _SLIVER_S]
 
 
 def hour_by_hour(hourly: list[tuple[datetime, Mix]]) -> list[Bar]:
@@ -122,11 +122,12 @@ def hour_by_hour(hourly: list[tuple[datetime, Mix]]) -> list[Bar]:
 
 
 def day_by_day(hourly: list[tuple[datetime, Mix]]) -> list[Bar]:
-    return [Bar(*day) for day in _summed((f"{hour:%Y-%m-%d}", seconds) for hour, seconds in hourly).items()]
+    days = _summed((hour.date(), seconds) for hour, seconds in hourly)
+    return [Bar(f"{day.day} {day:%b}", seconds) for day, seconds in days.items()]
 
 
-def _summed(named: Iterable[tuple[str, Mix]]) -> dict[str, Mix]:
-    sums: dict[str, Mix] = defaultdict(lambda: defaultdict(float))
+def _summed(named: Iterable[tuple[Key, Mix]]) -> dict[Key, Mix]:
+    sums: dict[Key, Mix] = defaultdict(lambda: defaultdict(float))
     for name, seconds in named:
         for key, value in seconds.items():
             sums[name][key] += value
