@@ -12,7 +12,8 @@ def entry(number, name, url=None, **fields):
     url = url or f"http://127.0.0.1:1/{number}.mp3"
     usual = {"tags": "pop", "countrycode": "DE", "codec": "MP3", "bitrate": 128, "clickcount": 0, "lastcheckok": 1}
     uuid = f"00000000-0000-0000-0000-{number:012}"
-    return {"stationuuid": uuid, "name": name, "url": url, "url_resolved": url, **usual, **fields}
+    listed = {"stationuuid": uuid, "name": name, "url": url, "url_resolved": url, **usual, **fields}
+    return listed | {"country": COUNTRIES[listed["countrycode"]]}
 
 
 class StandIn(Server):
@@ -41,6 +42,6 @@ def _matches(listed, query):
         query.get("name", "").lower() in listed["name"].lower()
         and all(tag in listed["tags"] for tag in [query.get("tag", ""), *query.get("tagList", "").split(",")])
         and query.get("countrycode", listed["countrycode"]) == listed["countrycode"]
-        and query.get("country", "") in COUNTRIES[listed["countrycode"]]
+        and query.get("country", "").lower() in listed["country"].lower()
         and (listed["lastcheckok"] or query.get("hidebroken") != "true")
     )

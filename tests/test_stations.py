@@ -40,6 +40,7 @@ def test_search_by_name_tag_and_country(stand_in):
     assert names(found.search(tag="Jazz")) == names(found.search_anywhere("jazz")) == ["Radio Bleu", "Jazz Köln"]
     assert names(found.search(tag="jazz, blues")) == names(found.search(tag="jazz", country="fr")) == ["Radio Bleu"]
     assert names(found.search_anywhere("france")) == ["Radio Bleu"]
+    assert found.search_anywhere("man") == directory.Page([], has_more=False)
     assert names(found.search(country="uk")) == names(found.search(country="united kingdom")) == ["Thames"]
     assert all(headers["User-Agent"].startswith("macroviz/") for _, _, headers in stand_in.requests)
 

@@ -24,6 +24,7 @@ _REPLY_S = 10.0
 _REPLY_BYTES = 4 << 20
 _STREAM_URL = re.compile(r"https?://[^\s/?#\x00-\x1f\x7f]+[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]{0,2000}", re.I)
 _UUID = re.compile(r"[0-9a-z-]{1,36}", re.I)
+_ADVICE_FOR_STREAMS = re.compile(r"(?<=answered 40[34]):.*")
 _SERVER_NAME = re.compile(r"[a-z0-9.-]+(:\d+)?", re.I)
 
 
@@ -73,7 +74,10 @@ class Directory:
         query |= {"order": "clickcount", "reverse": "true", "hidebroken": "true"}
         query |= {"offset": str(page * PAGE), "limit": str(PAGE)}
         entries = self._ask(f"/json/stations/search?{urlencode(query, errors='replace')}")
-        return Page([station for entry in entries[:PAGE] if (station := _station(entry))], len(entries) >= PAGE)
+        # The directory matches any part of a country's name, so that "man" would find all of Germany.
+        in_country = re.compile(rf"(?<!\w){re.escape(wanted.get('country', ''))}", re.IGNORECASE).search
+        found = [_station(entry) for entry in entries[:PAGE] if in_country(_text(entry, "country"))]
+        return Page([station for station in found if station], has_more=len(entries) >= PAGE and any(found))
 
     def search_anywhere(self, text: str, *, tag: str = "", country: str = "", page: int = 0) -> Page:
         """As `search`, with `text` tried as a name, and also as the tag and the country where those are not given."""
@@ -102,7 +106,8 @@ class Directory:
             return _fetch(last + path, kind)
         except WebError as error:
             where = f" at {public_url(self._address)}" if self._address else ""
-            raise AudioError(f"the station directory{where} cannot be searched: {error}") from None
+            cause = _ADVICE_FOR_STREAMS.sub("", str(error))
+            raise AudioError(f"the station directory{where} cannot be searched: {cause}") from None
 
 
 def is_stream_url(text: str) -> bool:

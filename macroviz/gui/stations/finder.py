@@ -78,7 +78,7 @@ class Finder(QFrame):
 
     def _ask(self) -> None:
         self._request = request = object()
-        self.summary.setText("Asking radio-browser.info…")
+        self.summary.setText("Asking the directory…")
         self.more.setEnabled(False)
         self._enable()
         narrowed = {"tag": self.tag.text().strip(), "country": self.country.text().strip()}

@@ -122,7 +122,8 @@ class Roster(QObject):
         if not (row := self.row_of(station)):
             self.rows.append(row := Row(station))
         if not row.follower and self._start(row):
-            self._controller.tasks.run(partial(self.directory.count_start, row.station), bool, bool)
+            count = partial(self.directory.count_start, row.station)
+            self._controller.tasks.run(count, lambda _: None, self._controller.failed.emit)
             if not favourites.can_be_saved(station):
                 self._controller.hinted.emit(f"It is followed only until you quit: {favourites.NOT_SAVED}")
         self._save(row)

@@ -7,7 +7,7 @@ tracks of hindsight.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from macroviz.outputs.recording import Recording
 from macroviz.outputs.reports.sound import REACH_S, Sound, Stretch, append_joined
@@ -114,7 +114,7 @@ def _under_title(song: list[Airing], parts: list[Stretch], sound: Sound) -> list
     def is_shown(part: Stretch) -> bool:
         return any(a.start_s - REACH_S < part.end_s and a.end_s - REACH_S > part.start_s for a in song)
 
-    parts = _bridged(parts, shown_until_s=song[-1].end_s - REACH_S)
+    parts = _bridged(_with_intro(parts), shown_until_s=song[-1].end_s - REACH_S)
     music = [part for part in parts if part.kind == "music"]
     # The first that is long enough to be a song, or else the longest.
     main = max(music, key=lambda part: min(part.duration_s, 2 * SHORTEST_SONG_S), default=None)
@@ -131,6 +131,17 @@ def _under_title(song: list[Airing], parts: list[Stretch], sound: Sound) -> list
             first, *others = _by_track([part], sound)
             rows += [replace(one, title=song[0].text * (one is first or is_shown(one))) for one in (first, *others)]
     return rows
+
+
+def _with_intro(parts: list[Stretch]) -> list[Stretch]:
+    """Noise that begins with a title is the song's own: wind, a crowd or a drone."""
+    opening = list(takewhile(lambda part: part.kind in ("music", "noise"), parts))
+    intro = list(takewhile(lambda part: part.kind == "noise" or part.duration_s < SHORTEST_SONG_S, opening))
+    intro_s = sum(part.duration_s for part in intro)
+    has_more_music = len(opening) > len(intro)
+    if not intro or (intro_s > _LONGEST_PASSAGE_S if has_more_music else intro_s < 2 * REACH_S):
+        return parts
+    return [Stretch(parts[0].start_s, intro[-1].end_s, "music"), *parts[len(intro) :]]
 
 
 def _bridged(parts: Sequence[Stretch], shown_until_s: float) -> list[Stretch]:
