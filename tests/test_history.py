@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import LEGEND, made_up
 
-from macroviz.gui.listen.panels.timeline_labels import named_runs
+from macroviz.gui.listen.panels.timeline_drawing import named_runs
 from macroviz.model.legend import MUSIC, SPEECH
 from macroviz.session.history import NO_READING, History
 

@@ -5,7 +5,7 @@ The colours change with the theme. Read them while painting, as `theme.TEXT`, an
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 
@@ -81,8 +81,17 @@ def draw_text(
     """One line, shortened with an ellipsis to fit. It has the colour of text unless another is given."""
     painter.setFont(font(round(pixels), bold=bold))
     painter.setPen(color or colors.text)
-    fitted = painter.fontMetrics().elidedText(one_line(text), Qt.TextElideMode.ElideRight, int(box.width()))
-    painter.drawText(box, align | Qt.TextFlag.TextDontClip, fitted)
+    painter.drawText(box, _unclipped(align), _fitted(text, round(pixels), bold, int(box.width())))
+
+
+@cache
+def _unclipped(align: Qt.AlignmentFlag) -> int:
+    return int(align | Qt.TextFlag.TextDontClip)
+
+
+@lru_cache(maxsize=2048)  # Measuring text takes longer than drawing it.
+def _fitted(text: str, pixels: int, bold: bool, width: int) -> str:
+    return QFontMetrics(font(pixels, bold=bold)).elidedText(one_line(text), Qt.TextElideMode.ElideRight, width)
 
 
 def draw_panel(painter: QPainter, box: QRect, color: str = "") -> None:
@@ -114,6 +123,7 @@ def draw_share(
     draw_text(painter, row, "–" if share is None else f"{share:.0%}", px, align=RIGHT)
 
 
+@lru_cache(maxsize=2048)
 def text_width(text: str, pixels: float, *, bold: bool = False) -> int:
     return QFontMetrics(font(round(pixels), bold=bold)).horizontalAdvance(text) + 1
 

@@ -1,7 +1,7 @@
 """The row of controls: sources, transport, what is playing, volume and level."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QAction, QPainter
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QMenu, QSlider, QToolButton, QWidget
 
 from macroviz.gui import theme
@@ -11,6 +11,7 @@ from macroviz.gui.listen.menus.commands import Commands
 from macroviz.session.base import Session
 
 _METER_DB = 60
+_METER_BAR = QRectF(44, 6, 84, 12)
 _ROOMY_PX = 900  # In a narrower row, the source's name needs the place of what the keys can also do.
 
 
@@ -28,15 +29,16 @@ class LevelMeter(QWidget):
         clipping = meter.clipping and not session.is_audible
         level, peak = (round(max(1 + db / _METER_DB, 0), 2) for db in (meter.level_db, meter.peak_db))
         if (level, peak, clipping) != (self.level, self.peak, self.clipping):
+            self.update(self.rect() if clipping != self.clipping else _METER_BAR.toRect())
             self.level, self.peak, self.clipping = level, peak, clipping
-            self.update()
 
-    def paintEvent(self, event: object) -> None:
+    def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.BACKGROUND)
-            word, color = ("CLIP", theme.ALARM) if self.clipping else ("Level", theme.MUTED)
-            theme.draw_text(painter, QRectF(4, 0, 40, 24), word, 12, color, bold=self.clipping)
-            bar = QRectF(44, 6, 84, 12)
+            bar = _METER_BAR
+            if event.rect().x() < bar.x():
+                word, color = ("CLIP", theme.ALARM) if self.clipping else ("Level", theme.MUTED)
+                theme.draw_text(painter, QRectF(4, 0, 40, 24), word, 12, color, bold=self.clipping)
             theme.draw_bar(painter, bar, self.level, theme.ALARM if self.clipping else theme.ACCENT)
             if self.peak:
                 painter.fillRect(QRectF(bar.x() + min(self.peak, 1) * (bar.width() - 2), 7, 2, 10), theme.MUTED)

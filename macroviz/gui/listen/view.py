@@ -17,7 +17,7 @@ from macroviz.gui.window import Window
 from macroviz.session.base import Session
 from macroviz.text import one_line
 
-_FRAME_MS = 33
+_FRAME_MS = 40
 _UNSEEN_MS = 200  # Out of sight, only messages and the queue need attention.
 _FREEZE_AFTER_MS = 500
 
@@ -46,11 +46,11 @@ class ListenView(View):
         column.addWidget(self.dashboard)
         self._updates = [
             _SlowUpdate(self.dashboard.show_timeline, 0.5),
-            _SlowUpdate(self.dashboard.show_cloud, 0.5),
+            _SlowUpdate(self.dashboard.show_cloud, 1.0),
             _SlowUpdate(self.dashboard.show_lists, 1.0),
-            _SlowUpdate(self._show_controls, 0.25),
+            _SlowUpdate(self._show_controls, 0.5),
             _SlowUpdate(self.toolbar.meter.show_meter, 0.1),
-            _SlowUpdate(self.dashboard.show_now, 0.2),
+            _SlowUpdate(self.dashboard.show_now, 0.25),
         ]
         self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.frame)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from macroviz.gui import theme, wording
 from macroviz.model.legend import Legend
@@ -35,11 +34,17 @@ class Name:
     box: QRectF
     is_heard: bool
 
-    @cached_property
-    def bounds(self) -> QRect:
-        """Of all that is drawn."""
-        reach = QPointF(1, 1) * self.box.height() / 3
-        return (self.box | QRectF(self.point - reach, self.point + reach)).toAlignedRect()
+    def picture(self, pixels: int, pixel_ratio: float) -> tuple[QPoint, QPixmap]:
+        """Its top left corner, and what `draw` draws, to be laid over every frame at little cost."""
+        reach = QPointF(pixels, pixels) / 3
+        bounds = (self.box | QRectF(self.point - reach, self.point + reach)).toAlignedRect()
+        picture = QPixmap(bounds.size() * pixel_ratio)
+        picture.setDevicePixelRatio(pixel_ratio)
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.translate(-bounds.topLeft())
+            self.draw(painter, pixels)
+        return bounds.topLeft(), picture
 
     def draw(self, painter: QPainter, pixels: int) -> None:
         box, color = self.box, theme.TEXT if self.is_heard else theme.MUTED

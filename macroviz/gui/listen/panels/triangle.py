@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -24,6 +24,7 @@ _TRAIL_POINTS = 600
 _TRAIL_PIECES = 12
 _FADE_EVERY_S = 0.5
 _DOT_PX, _HALO_PX = 8, 20
+_LEAST_MOVE_PX = 0.6
 _SMALLEST_ZOOM = 0.1
 _ZOOM_MEMORY_S = 600.0
 
@@ -42,11 +43,13 @@ class Triangle(QWidget):
         self._history: History | None = None
         self.map = TriangleMap(0, 0, WHOLE, explains)
         self.names: list[Name] = []
+        self._name_pictures: list[tuple[QPoint, QPixmap]] = []
         self._heard: Sequence[str] = ()
         self._named_for: tuple = ()
         self._backdrop: QPixmap | None = None
         self._cloud_step = self._cloud_until = 0
         self._trail: list[tuple[QPolygonF, QRect, float]] = []
+        self._dot_box = QRect()
         self._trail_at_s = -np.inf
         self._head: list[QPointF] = []  # Where the dot has been since the trail was last laid out.
 
@@ -73,7 +76,11 @@ class Triangle(QWidget):
 
     def show_moment(self, moment: Moment) -> None:
         before, self.moment = self.moment, moment
-        if before and (before.time_s, before.record, before.word) == (moment.time_s, moment.record, moment.word):
+        if before and (before.time_s, before.record is None, before.word) == (
+            moment.time_s,
+            moment.record is None,
+            moment.word,
+        ):
             return
         if not before or before.word != moment.word:
             self.setAccessibleDescription(moment.word)
@@ -85,25 +92,29 @@ class Triangle(QWidget):
         """Again only when the cloud has doubled or other names are wanted, so that they mostly stand still."""
         if not (history := self._history):
             return
-        wanted = history, self.map, set(self._heard), len(history.times).bit_length()
+        wanted = history, self.map, set(self._heard), len(history.times).bit_length(), self.devicePixelRatioF()
         if wanted != self._named_for:
             cloud = history.records["weights"][:: self._cloud_step]
             self._named_for = wanted
             self.names = self.map.names(history.legend, self._heard, cloud[np.isfinite(cloud[:, 0])])
+            self._name_pictures = [name.picture(self.map.name_px, self.devicePixelRatioF()) for name in self.names]
             self.update()
 
     def _move(self, moment: Moment) -> None:
-        self.update(self._around_dot())
         if not 0 <= moment.time_s - self._trail_at_s < _FADE_EVERY_S:
             self._lay_out_trail(moment)
         weights = moment.history.smoothed(np.array([moment.time_s]))[0]
         self.weights = None if moment.word or np.isnan(weights[0]) else weights
-        if self.weights is not None:
-            self._head.append(QPointF(*self.map.points(weights).tolist()))
-            self.update(self._around_dot())
-
-    def _around_dot(self) -> QRect:
-        return self._padded(QPolygonF(self._head[-2:]), _HALO_PX) if self._head else QRect()
+        before = self._dot_box
+        if self.weights is None:
+            self._dot_box = QRect()
+        else:
+            place = QPointF(*self.map.points(weights).tolist())
+            if self._head and before and (place - self._head[-1]).manhattanLength() < _LEAST_MOVE_PX:
+                return
+            self._head.append(place)
+            self._dot_box = self._padded(QPolygonF(self._head[-2:]), _HALO_PX)
+        self.update(before | self._dot_box)
 
     def _padded(self, points: QPolygonF, pixels: float) -> QRect:
         margin = pixels * self.map.scale + 2
@@ -190,7 +201,8 @@ class Triangle(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
-            self._start_over()
+            self._named_for = ()
+            self._set_view(self.map.view)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -203,11 +215,10 @@ class Triangle(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_trail(painter, event.rect())
             painter.setOpacity(1)
-            for name in self.names:
-                if name.bounds.intersects(event.rect()):
-                    name.draw(painter, self.map.name_px)
+            for corner, picture in self._name_pictures:
+                painter.drawPixmap(corner, picture)
             if self.weights is not None:
-                self._paint_dot(painter, self._head[-1], theme.tint(self.weights))
+                self._paint_dot(painter, self._head[-1])
             elif self.moment and self.moment.word:
                 self._paint_word(painter, self.moment.word)
 
@@ -222,9 +233,9 @@ class Triangle(QWidget):
                 painter.setOpacity(0.08 + 0.92 * youth**1.5)
                 painter.drawPolyline(line)
 
-    def _paint_dot(self, painter: QPainter, centre: QPointF, color: QColor) -> None:
+    def _paint_dot(self, painter: QPainter, centre: QPointF) -> None:
         unit = self.map.scale
-        painter.setBrush(color)
+        painter.setBrush(self.map.brush)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setOpacity(0.16)
         for radius in _HALO_PX, (_HALO_PX + _DOT_PX) / 2:

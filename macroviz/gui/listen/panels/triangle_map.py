@@ -87,7 +87,7 @@ class TriangleMap:
         side, origin = self._placement
         return weights @ CORNERS * side + origin
 
-    @property
+    @cached_property
     def brush(self) -> QBrush:
         return color_brush(*self._placement, theme.colors)
 
