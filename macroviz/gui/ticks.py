@@ -32,12 +32,11 @@ def ticks(start_s: float, end_s: float, most: float, started_at: float | None = 
 def _round_moments(first: float, last: float, step_s: int) -> list[float]:
     """Unix times. Long steps are taken on the wall clock, so that they stay round when it is put forward or back."""
     midnight = datetime.fromtimestamp(first).replace(hour=0, minute=0, second=0, microsecond=0)
-    skipped = max(int((first - midnight.timestamp() - _HOUR_S) // step_s), 0)
-    steps_s = range(skipped * step_s, int(last - midnight.timestamp()) + _HOUR_S + 1, step_s)
+    since_s, until_s = first - midnight.timestamp(), last - midnight.timestamp()
     if step_s > _HOUR_S:
-        moments = [(midnight + timedelta(seconds=seconds)).timestamp() for seconds in steps_s]
+        moments = [(midnight + timedelta(seconds=s)).timestamp() for s in range(0, int(until_s) + step_s, step_s)]
     else:
-        moments = [midnight.timestamp() + seconds for seconds in steps_s]
+        moments = [midnight.timestamp() + s for s in range(int(since_s // step_s) * step_s, int(until_s) + 1, step_s)]
     return [moment for moment in moments if first <= moment <= last]
 
 

@@ -15,8 +15,6 @@ from macroviz.text import one_line
 from macroviz.tracking.hindsight import Section, Track
 from macroviz.tracking.titles import Titles
 
-# A station names a track within seconds of its start, before or after.
-TITLE_LAG_S = 10.0
 _CUE_FRAMES_PER_S = 75
 _CUE_FILE_TYPES = {".mp3": "MP3", ".aif": "AIFF", ".aiff": "AIFF"}
 
