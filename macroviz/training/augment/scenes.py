@@ -70,6 +70,11 @@ def _across_a_crowd(samples: np.ndarray, backdrop: Backdrop, rng: Generator, low
     return effects.mix(samples, effects.coloured_noise(len(samples), rng), rng.uniform(12, 40))
 
 
+def draw_speed(rng: Generator) -> float:
+    """Mostly within a DJ's usual few percent, since the tempo is much of what tells club styles apart."""
+    return 2 ** float(np.clip(rng.normal(0, 0.07), -0.2, 0.2))
+
+
 def repitch(samples: np.ndarray, speed: float) -> np.ndarray:
     """As a turntable's pitch fader: faster is higher."""
     return soxr.resample(samples, round(RATE * speed, -1), RATE, "MQ")

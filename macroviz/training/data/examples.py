@@ -12,7 +12,7 @@ import numpy as np
 from macroviz.errors import AudioError
 from macroviz.features.grid import HOP_S, RATE, WINDOW_S
 from macroviz.training.augment import synthetic
-from macroviz.training.augment.scenes import SCENES, Backdrop, people, repitch, stage
+from macroviz.training.augment.scenes import SCENES, Backdrop, draw_speed, people, repitch, stage
 from macroviz.training.data.corpus import DRUMS, MADE_UP, NOT_MUSIC, PEOPLE, SIGNALS, Track, digest
 from macroviz.training.data.windows import steady_windows
 from macroviz.training.workers import Workers
@@ -21,7 +21,6 @@ CLEAN = -1
 CLEAN_STEP_S = 1.0
 MOST_EXAMPLES = 160_000  # Shared equally among the labels, so that memory is bounded however much audio there is.
 _VERSIONS, _VERSION_STEP_HOPS, _VERSION_S = 36, 6, 4.2
-_WIDEST_PITCH = 0.2  # Octaves, which is 15%.
 _BACKDROP_TRACKS, _SYNTHETIC_TRACKS = 40, 24
 _NEVER = dict.fromkeys(("noise", SIGNALS, PEOPLE), ("breakdown", "crowd")) | dict.fromkeys(
     ("speech", DRUMS), ("breakdown",)
@@ -68,7 +67,7 @@ def _clip_examples(
     features, scenes, twins = [clean], [CLEAN] * len(clean), [np.arange(len(clean))]
     chances = np.array([0 if name in _NEVER.get(label, ()) else share for name, share in SCENES.items()])
     for scene in rng.choice(len(SCENES), versions, p=chances / chances.sum()):
-        speed = 2 ** rng.uniform(-_WIDEST_PITCH, _WIDEST_PITCH)
+        speed = draw_speed(rng)
         length = int(_VERSION_S * RATE * speed) + 200
         start = rng.integers(max(len(clip) - length, 1))
         excerpt = repitch(clip[start : start + length], speed)
@@ -84,7 +83,7 @@ def _clip_examples(
 
 
 @lru_cache(maxsize=2)
-def _backdrop(tracks: tuple[Track, ...]) -> Backdrop:
+def backdrop_of(tracks: tuple[Track, ...]) -> Backdrop:
     backdrop = Backdrop([], [], [])
     for track in tracks:
         try:
@@ -96,13 +95,23 @@ def _backdrop(tracks: tuple[Track, ...]) -> Backdrop:
     return backdrop
 
 
+def backdrop_tracks(tracks: Sequence[Track]) -> Callable[[Track], tuple[Track, ...]]:
+    """For a track, those of `tracks` that may sound behind it: speech and noise, and behind speech also music."""
+    # Chosen by digest, so that one more file seldom changes the choice, which would empty the cache.
+    recorded = sorted((track for track in tracks if track.label not in MADE_UP), key=lambda track: digest(track.name))
+    speech, noise = ([track for track in recorded if track.label == label] for label in NOT_MUSIC)
+    crowd = tuple(chain(speech[:_BACKDROP_TRACKS], noise[:_BACKDROP_TRACKS]))
+    beds = crowd + tuple([track for track in recorded if track.label not in NOT_MUSIC][: 3 * _BACKDROP_TRACKS])
+    return lambda track: beds if track.label == "speech" else crowd
+
+
 def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...], seed: int) -> Examples:
     rng = np.random.default_rng([seed, int(digest(track.name), 16)])
     if track.label in MADE_UP:
         makers: dict[str, Callable[[int, np.random.Generator], np.ndarray]] = {
             DRUMS: synthetic.drum_machine,
             SIGNALS: synthetic.line_signal,
-            PEOPLE: partial(people, backdrop=_backdrop(behind)),
+            PEOPLE: partial(people, backdrop=backdrop_of(behind)),
         }
         clips, versions = {5.0 * i: makers[track.label](5 * RATE, rng) for i in range(_VERSIONS // 2)}, 1
     else:
@@ -110,7 +119,7 @@ def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...]
         versions = _VERSIONS // (2 if len(clips) > 1 or track.label == "noise" else 1)
     parts = []
     for start_s, clip in clips.items():
-        if part := _clip_examples(clip, track.label, names, versions, _backdrop(behind), rng):
+        if part := _clip_examples(clip, track.label, names, versions, backdrop_of(behind), rng):
             parts.append(replace(part, start_s=part.start_s + start_s))
     if not parts:
         raise AudioError(f"{track.path}: has no {WINDOW_S:.0f} s of unbroken sound")
@@ -126,12 +135,8 @@ def gather_examples(
     tracks: Sequence[Track], names: Sequence[str], seed: int, workers: Workers
 ) -> tuple[list[Track], Examples]:
     """The tracks that could be read, and their examples."""
-    # Chosen by digest, so that one more file seldom changes the choice, which would empty the cache.
-    recorded = sorted((track for track in tracks if track.label not in MADE_UP), key=lambda track: digest(track.name))
-    speech, noise = ([track for track in recorded if track.label == label] for label in NOT_MUSIC)
-    crowd = tuple(chain(speech[:_BACKDROP_TRACKS], noise[:_BACKDROP_TRACKS]))
-    beds = crowd + tuple([track for track in recorded if track.label not in NOT_MUSIC][: 3 * _BACKDROP_TRACKS])
-    calls = [(track, tuple(names), beds if track.label == "speech" else crowd, seed) for track in tracks]
+    behind = backdrop_tracks(tracks)
+    calls = [(track, tuple(names), behind(track), seed) for track in tracks]
 
     counts = Counter(track.label for track in tracks)
     allowance = MOST_EXAMPLES / len(counts.keys() - MADE_UP)
