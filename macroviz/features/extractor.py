@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 
 from macroviz.features.beat_curves import beat_curves
 from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, HOPS_PER_WINDOW
+from macroviz.features.groove import groove
 from macroviz.features.harmony import harmony
 from macroviz.features.memory import Memory, Named
 from macroviz.features.pitch import chroma, pitch_strengths
@@ -25,6 +27,7 @@ _GROUPS: dict[str, Callable[[Frames, Rhythm], Named]] = {
     "dynamics": lambda frames, _: dynamics(frames),
     "tonal": lambda frames, _: tonal(frames),
     "repetition": lambda _, rhythm: rhythm.repetition(),
+    "groove": lambda _, rhythm: groove(rhythm.periodicity),
 }
 _PAPER_ONLY = ("outline", "harmony", "pulse")
 _HOPS_AT_ONCE = 64  # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
@@ -84,14 +87,27 @@ class Windows:
     chroma: np.ndarray
 
 
+class Embedder(Protocol):
+    """A model's backbone. Its outputs are asked for like any other features, by its `names`."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    def __call__(self, frames: Frames) -> np.ndarray: ...
+
+
 class Extractor:
     """Causal, and independent of how the samples are cut. Only the groups that hold `names` are computed."""
 
-    def __init__(self, names: Sequence[str], *, step_hops: int = 1) -> None:
+    def __init__(self, names: Sequence[str], *, step_hops: int = 1, backbone: Embedder | None = None) -> None:
         groups = [group for group in _GROUPS if not set(_names(group)).isdisjoint(names)]
-        position = {name: i for i, name in enumerate(name for group in groups for name in _names(group))}
-        self._columns = np.array([position[name] for name in names])
+        computed = [name for group in groups for name in _names(group)]
         self._groups = [_GROUPS[group] for group in groups]
+        if backbone:
+            computed += backbone.names
+            self._groups.append(lambda frames, _: {"embedding": backbone(frames)})
+        position = {name: i for i, name in enumerate(computed)}
+        self._columns = np.array([position[name] for name in names])
         self._step = step_hops
         self._hops_to_next = HOPS_PER_WINDOW - 1
         self._memory = Memory()

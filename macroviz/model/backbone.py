@@ -5,7 +5,8 @@
 Every layer slides over time and looks only back, so each row is computed once and a window only pools.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -18,6 +19,7 @@ COARSE_BANDS = BANDS // 3
 # Rows. The tagger centres its filters on one moment, and learned what they say together. So short filters wait for the
 # middle of those of 32 rows, 0.27 s. The few longer ones lose little by running late.
 _DELAY = 16
+_PLAIN_ARRAYS = ("limits", "centre", "scale", "readout")
 _PATCHES_AT_ONCE = 24  # Rows. Their patches then stay in the processor's cache.
 
 
@@ -54,8 +56,23 @@ class Backbone:
     readout: np.ndarray  # (2 × the channels of all layers, dimensions): means first, then maxima.
 
     @property
-    def dimensions(self) -> int:
-        return self.readout.shape[1]
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"embedding_{number + 1}" for number in range(self.readout.shape[1]))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {name: getattr(self, name) for name in _PLAIN_ARRAYS}
+        arrays |= {f"bank{number}": bank for number, bank in enumerate(self.banks)}
+        for number, convolution in enumerate(self.convolutions):
+            arrays |= {f"{name}{number}": values for name, values in vars(convolution).items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Backbone":
+        def numbered(stem: str) -> tuple[np.ndarray, ...]:
+            return tuple(arrays[f"{stem}{number}"] for number in range(sum(key.startswith(stem) for key in arrays)))
+
+        convolutions = tuple(map(Convolution, *(numbered(field.name) for field in fields(Convolution))))
+        return cls(banks=numbered("bank"), convolutions=convolutions, **{name: arrays[name] for name in _PLAIN_ARRAYS})
 
     def __call__(self, frames: Frames) -> np.ndarray:
         """The embeddings (windows, dimensions) of the windows that `frames` wants."""

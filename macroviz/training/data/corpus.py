@@ -1,16 +1,22 @@
-"""A folder with one folder of audio per label."""
+"""Labelled tracks: from a folder with one folder of audio per label, or from a list."""
 
+import csv
 import hashlib
+import io
 import os
-from collections import Counter
-from collections.abc import Callable, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from macroviz.audio.files.decode import AudioFile
 from macroviz.audio.files.folders import find_audio, is_system_name
+from macroviz.audio.text import as_text
 from macroviz.errors import AudioError, TrainingError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.grid import RATE, WINDOW_S
@@ -18,8 +24,12 @@ from macroviz.model.legend import MOST_GENRES
 
 NOT_MUSIC = ("speech", "noise")
 DRUMS, SIGNALS, PEOPLE = MADE_UP = "/drums", "/signals", "/people"  # Labels that no folder can have.
-LEAST_GENRES, LEAST_TRACKS, LEAST_MINUTES = 2, 5, 2
-CLIP_S, MOST_CLIPS = 30, 4
+LEAST_GENRES = 2
+LEAST_TRACKS = 5
+LEAST_MINUTES = 2
+CLIP_S = 30
+MOST_CLIPS = 4
+MOST_LIST_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class Track:
     artist: str
     duration_s: float
     stamp: tuple[int, int]  # Size and time of change: when they differ, cached features are stale.
+    style: str = ""
 
     def clips(self) -> dict[float, np.ndarray]:
         """Sound by start time: a short track whole, or up to four stretches of 30 s spread through a long one."""
@@ -59,27 +70,67 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def find_tracks(folder: Path, skip: Callable[[str], None]) -> list[Track]:
-    """Every readable track below the folder's own folders. `skip` is told of each other audio file."""
-    if not folder.is_dir():
-        raise TrainingError(f"{folder}: no such folder")
+class _Entry(NamedTuple):
+    path: Path
+    name: str
+    label: str
+    style: str
+
+
+def find_tracks(source: Path, skip: Callable[[str], None], *, styles: bool = False) -> list[Track]:
+    """Every readable track below a folder's own folders, or in a CSV list. `skip` is told of each other audio file.
+
+    With `styles`, a folder inside a genre's folder is a style. A list's `style` column always is.
+    """
+    listed = source.suffix.lower() == ".csv" and not source.is_dir()
     tracks = []
-    for inner in sorted(path for path in folder.iterdir() if path.is_dir()):
-        if inner.name.startswith(".") or is_system_name(inner.name):
-            continue
-        name = os.fsencode(inner.name).decode(errors="replace")
-        label = name.lower() if name.lower() in NOT_MUSIC else name
-        for path in find_audio(inner, skip):
-            try:
-                tracks.append(_track(path, path.relative_to(folder).as_posix(), label))
-            except AudioError as error:
-                skip(str(error))
+    for entry in _listed(source, skip) if listed else _in_folders(source, skip):
+        try:
+            tracks.append(_track(*entry[:-1], entry.style if styles or listed else ""))
+        except AudioError as error:
+            skip(str(error))
+    if not tracks and listed:
+        raise TrainingError(f"{source}: names no track that can be read")
     if not tracks:
-        raise TrainingError(f"{folder}: needs one folder of audio files for each genre, such as {folder / 'house'}")
+        raise TrainingError(f"{source}: needs one folder of audio files for each genre, such as {source / 'house'}")
     return tracks
 
 
-def _track(path: Path, name: str, label: str) -> Track:
+def _in_folders(folder: Path, skip: Callable[[str], None]) -> Iterator[_Entry]:
+    if not folder.is_dir():
+        raise TrainingError(f"{folder}: no such folder")
+    for inner in sorted(path for path in folder.iterdir() if path.is_dir()):
+        if inner.name.startswith(".") or is_system_name(inner.name):
+            continue
+        for path in find_audio(inner, skip):
+            name = path.relative_to(folder)
+            label, style, *_ = (os.fsencode(part).decode(errors="replace") for part in (*name.parent.parts, ""))
+            yield _Entry(path, name.as_posix(), label, style)
+
+
+def _listed(path: Path, skip: Callable[[str], None]) -> Iterator[_Entry]:
+    """Rows with the columns `path` and `genre`, and perhaps `style`. A path is absolute, or relative to the list."""
+    try:
+        if path.stat().st_size > MOST_LIST_BYTES:
+            raise TrainingError(f"{path}: is larger than the {MOST_LIST_BYTES >> 20} MB that a list may be")
+        lines = io.StringIO(as_text(path.read_bytes()), newline="").readlines()
+        lines = list(dropwhile(lambda line: not re.search(r"\bpath\b", line, re.IGNORECASE), lines)) or [""]
+        # Spreadsheets save with the separator of their language.
+        table = list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True))
+    except (OSError, csv.Error) as error:
+        raise TrainingError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from error
+    names = [name.strip().lower() for name in table[0]]
+    if not {"path", "genre"} <= set(names):
+        raise TrainingError(f"{path}: a list of tracks needs the columns path and genre")
+    for cells in table[1:]:
+        row = defaultdict(str, zip(names, map(str.strip, cells), strict=False))
+        if row["path"] and row["genre"]:
+            yield _Entry(path.parent / row["path"], row["path"], row["genre"], row["style"])
+        elif row["path"]:
+            skip(f"{row['path']}: has no genre in the list")
+
+
+def _track(path: Path, name: str, label: str, style: str) -> Track:
     with AudioFile(path) as file:
         artist = file.tags.get("artist", "").strip().casefold()
         duration_s = file.measure_s()
@@ -88,11 +139,20 @@ def _track(path: Path, name: str, label: str) -> Track:
     status = path.stat()
     # An untagged track is known by its file name and size, which stay the same when it moves to another folder.
     identity = artist or f"{path.name} {status.st_size}"
-    return Track(path.resolve(), name, label, digest(identity), duration_s, (status.st_size, status.st_mtime_ns))
+    label = label.lower() if label.lower() in NOT_MUSIC else label
+    return Track(path.resolve(), name, label, digest(identity), duration_s, (status.st_size, status.st_mtime_ns), style)
 
 
 def genres_of(tracks: Sequence[Track]) -> list[str]:
     return sorted({track.label for track in tracks} - {*NOT_MUSIC, *MADE_UP})
+
+
+def styles_of(tracks: Sequence[Track]) -> list[tuple[str, str]]:
+    """The (genre, style) pairs that can be learned: those with enough tracks, in a genre that has two or more."""
+    counts = Counter((track.label, track.style) for track in tracks if track.style and track.label not in NOT_MUSIC)
+    enough = [pair for pair, count in sorted(counts.items()) if count >= LEAST_TRACKS]
+    siblings = Counter(genre for genre, _ in enough)
+    return [(genre, style) for genre, style in enough if siblings[genre] > 1]
 
 
 def check_enough(tracks: Sequence[Track]) -> None:
@@ -109,7 +169,7 @@ def check_enough(tracks: Sequence[Track]) -> None:
 
 
 def divide(tracks: Sequence[Track], parts: int, seed: int) -> np.ndarray:
-    """A part for each track, so that no artist is in two and every label is spread evenly.
+    """A part for each track, so that no artist is in two and every label and style is spread evenly.
 
     A label with fewer artists than parts is divided by track, since some part would otherwise lack it.
     """
@@ -119,10 +179,11 @@ def divide(tracks: Sequence[Track], parts: int, seed: int) -> np.ndarray:
         groups.setdefault(track.artist if artists[track.label] >= parts else track.name, []).append(index)
     members = list(groups.values())
     shuffled = [members[i] for i in np.random.default_rng(seed).permutation(len(members))]
-    loads = {label: np.zeros(parts) for label in artists}
+    loads = {(track.label, track.style): np.zeros(parts) for track in tracks}
     chosen = np.zeros(len(tracks), int)
     for group in sorted(shuffled, key=len, reverse=True):
-        chosen[group] = part = np.argmin(np.sum([loads[tracks[index].label] for index in group], axis=0))
-        for index in group:
-            loads[tracks[index].label][part] += 1
+        own = [loads[tracks[index].label, tracks[index].style] for index in group]
+        chosen[group] = part = np.argmin(np.sum(own, axis=0))
+        for load in own:
+            load[part] += 1
     return chosen

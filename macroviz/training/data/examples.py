@@ -11,17 +11,22 @@ import numpy as np
 
 from macroviz.errors import AudioError
 from macroviz.features.grid import HOP_S, RATE, WINDOW_S
+from macroviz.model.backbone import Backbone
 from macroviz.training.augment import synthetic
 from macroviz.training.augment.scenes import SCENES, Backdrop, draw_speed, people, repitch, stage
 from macroviz.training.data.corpus import DRUMS, MADE_UP, NOT_MUSIC, PEOPLE, SIGNALS, Track, digest
 from macroviz.training.data.windows import steady_windows
 from macroviz.training.workers import Workers
 
+Measure = Callable[..., tuple[np.ndarray, np.ndarray]]  # `steady_windows`, for a model's features.
 CLEAN = -1
 CLEAN_STEP_S = 1.0
-MOST_EXAMPLES = 160_000  # Shared equally among the labels, so that memory is bounded however much audio there is.
-_VERSIONS, _VERSION_STEP_HOPS, _VERSION_S = 36, 6, 4.2
-_BACKDROP_TRACKS, _SYNTHETIC_TRACKS = 40, 24
+MOST_EXAMPLES = 180_000  # Shared equally among genres and styles, so that memory is bounded however much audio there is.
+_VERSIONS = 28
+_VERSION_S = 4.2
+_VERSION_STEP_HOPS = 6
+_BACKDROP_TRACKS = 40
+_SYNTHETIC_TRACKS = 24
 _NEVER = dict.fromkeys(("noise", SIGNALS, PEOPLE), ("breakdown", "crowd")) | dict.fromkeys(
     ("speech", DRUMS), ("breakdown",)
 )
@@ -58,9 +63,9 @@ class Examples:
 
 
 def _clip_examples(
-    clip: np.ndarray, label: str, names: Sequence[str], versions: int, backdrop: Backdrop, rng: np.random.Generator
+    clip: np.ndarray, label: str, measure: Measure, versions: int, backdrop: Backdrop, rng: np.random.Generator
 ) -> Examples | None:
-    clean, clean_hops = steady_windows(clip, names, round(CLEAN_STEP_S / HOP_S))
+    clean, clean_hops = measure(clip, step_hops=round(CLEAN_STEP_S / HOP_S))
     if not len(clean):
         return None
     clean_starts = clean_hops * HOP_S
@@ -72,7 +77,7 @@ def _clip_examples(
         start = rng.integers(max(len(clip) - length, 1))
         excerpt = repitch(clip[start : start + length], speed)
         version = stage(excerpt, list(SCENES)[scene], backdrop, rng, talk=label == "speech")
-        rows, hops = steady_windows(version, names, _VERSION_STEP_HOPS)
+        rows, hops = measure(version, step_hops=_VERSION_STEP_HOPS)
         moments = start / RATE + (hops * HOP_S + WINDOW_S / 2) * speed - WINDOW_S / 2
         features.append(rows)
         scenes += [scene] * len(rows)
@@ -105,7 +110,7 @@ def backdrop_tracks(tracks: Sequence[Track]) -> Callable[[Track], tuple[Track, .
     return lambda track: beds if track.label == "speech" else crowd
 
 
-def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...], seed: int) -> Examples:
+def track_examples(track: Track, names: Sequence[str], backbone: Backbone, behind: tuple[Track, ...], seed: int) -> Examples:
     rng = np.random.default_rng([seed, int(digest(track.name), 16)])
     if track.label in MADE_UP:
         makers: dict[str, Callable[[int, np.random.Generator], np.ndarray]] = {
@@ -117,9 +122,10 @@ def track_examples(track: Track, names: Sequence[str], behind: tuple[Track, ...]
     else:
         clips = track.clips()
         versions = _VERSIONS // (2 if len(clips) > 1 or track.label == "noise" else 1)
+    measure = partial(steady_windows, names=names, backbone=backbone)
     parts = []
     for start_s, clip in clips.items():
-        if part := _clip_examples(clip, track.label, names, versions, backdrop_of(behind), rng):
+        if part := _clip_examples(clip, track.label, measure, versions, backdrop_of(behind), rng):
             parts.append(replace(part, start_s=part.start_s + start_s))
     if not parts:
         raise AudioError(f"{track.path}: has no {WINDOW_S:.0f} s of unbroken sound")
@@ -132,16 +138,16 @@ def synthetic_tracks() -> list[Track]:
 
 
 def gather_examples(
-    tracks: Sequence[Track], names: Sequence[str], seed: int, workers: Workers
+    tracks: Sequence[Track], names: Sequence[str], backbone: Backbone, seed: int, workers: Workers
 ) -> tuple[list[Track], Examples]:
     """The tracks that could be read, and their examples."""
     behind = backdrop_tracks(tracks)
-    calls = [(track, tuple(names), behind(track), seed) for track in tracks]
+    calls = [(track, tuple(names), backbone, behind(track), seed) for track in tracks]
 
-    counts = Counter(track.label for track in tracks)
-    allowance = MOST_EXAMPLES / len(counts.keys() - MADE_UP)
+    counts = Counter((track.label, track.style) for track in tracks)
+    allowance = MOST_EXAMPLES / sum(label not in MADE_UP for label, _ in counts)
     kept, parts = [], []
     for track, examples in workers.per_track(workers.cached(track_examples), calls):
         kept.append(track)
-        parts.append(examples.thinned(min(allowance / counts[track.label] / len(examples.scene), 1)))
+        parts.append(examples.thinned(min(allowance / counts[track.label, track.style] / len(examples.scene), 1)))
     return kept, Examples.join(parts)
