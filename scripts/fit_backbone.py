@@ -27,7 +27,7 @@ VGG_WEIGHT = 0.6
 CLIP_SHARE = 0.5  # Of each target is its clip's mean, which teaches the student to overlook what passes within a clip.
 EPOCHS = 10
 BATCH = 96
-LEARNING_RATE = 1.5e-3
+LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.02
 
 
