@@ -1,5 +1,6 @@
 """A small neural network. With one layer it is a linear map."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,17 @@ class Network:
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             values = np.maximum(values, 0, out=values) @ weights + bias
         return values
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {}
+        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            arrays |= {f"weights{layer}": weights, f"bias{layer}": bias}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Network":
+        layers = range(len(arrays) // 2)
+        return cls(*(tuple(arrays[f"{kind}{layer}"] for layer in layers) for kind in ("weights", "bias")))
 
     def scores(self, standard: np.ndarray, logliks: np.ndarray) -> np.ndarray:
         """As a classifier: log-probabilities (windows, genres), but for a constant in each row."""

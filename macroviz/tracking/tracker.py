@@ -18,7 +18,7 @@ from macroviz.tracking.events import Event
 from macroviz.tracking.gate import Gate, is_steady_sound
 from macroviz.tracking.key import Key
 from macroviz.tracking.recurrent import shipped_networks
-from macroviz.tracking.steady_genre import SteadyGenre
+from macroviz.tracking.steady_label import SteadyGenre
 from macroviz.tracking.step import ColumnTracker, Step
 from macroviz.tracking.tempo import Tempo
 from macroviz.tracking.track_change import TrackChange

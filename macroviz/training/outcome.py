@@ -25,6 +25,9 @@ class Request:
     genres: tuple[str, ...] = ()  # Use only these folders.
     held_out: Path | None = None
     reels: bool = False
+    styles: bool = False  # Learn a style from each folder inside a genre's folder.
+    usual: tuple[str, ...] = ()  # The genres that are likelier than others to be playing where there is a crowd.
+    backbone: Path | None = None  # In place of the shipped one.
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Outcome:
     central: list[list[Excerpt]]
     chosen: Search | None = None
     searches: list[Search] = field(default_factory=list)
+    held_out_styles: HeldOut | None = None
 
 
 def central_excerpts(points: np.ndarray, clusters: np.ndarray, excerpts: list[Excerpt]) -> list[list[Excerpt]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from macroviz import __version__
-from macroviz.audio.files.decode import AUDIO_SUFFIXES
+from macroviz.audio.files.formats import AUDIO_SUFFIXES
 from macroviz.errors import OutputError, TrainingError
 from macroviz.model.file import load_model, save_model
 from macroviz.training.data.corpus import NOT_MUSIC, Track, check_enough, find_tracks, genres_of

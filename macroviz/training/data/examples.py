@@ -42,6 +42,10 @@ class Examples:
     track: np.ndarray
     start_s: np.ndarray  # In the file.
 
+    def in_scenes(self, *names: str) -> np.ndarray:
+        """A mask of the rows in these of SCENES, or "clean"."""
+        return np.isin(self.scene, [CLEAN if name == "clean" else list(SCENES).index(name) for name in names])
+
     def thinned(self, share: float) -> "Examples":
         """About `share` of the rows: evenly spaced clean ones, with their altered twins."""
         clean = np.flatnonzero(self.scene == CLEAN)

@@ -1,165 +1,204 @@
-"""The default recipe: networks trained on altered audio, and mixtures in the space that one of them projects to."""
+"""The default recipe: classifiers on the backbone and the named features, and a triangle laid out from them.
+
+    examples ─► genre, style and crowd classifiers ─► a point in a plane ─► k-means ─► three mixtures
+
+Each classifier is also fitted without each fold of artists. What those make of their own fold is as good as new
+music, and gives the calibration, the mixtures, the temperature and the report.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from macroviz.errors import TrainingError
 from macroviz.features.extractor import default_features
-from macroviz.model.file import load_model
-from macroviz.model.legend import MUSIC, NOISE, SPEECH, Legend
-from macroviz.model.network import Network, softmax, standardise
-from macroviz.model.scorer import FrontEnd, Model
-from macroviz.training.augment.scenes import SCENES
-from macroviz.training.data.corpus import (
-    DRUMS,
-    MADE_UP,
-    NOT_MUSIC,
-    PEOPLE,
-    SIGNALS,
-    Track,
-    check_enough,
-    divide,
-    genres_of,
-)
-from macroviz.training.data.examples import CLEAN, Examples, gather_examples, synthetic_tracks
-from macroviz.training.fitting import descriptors
-from macroviz.training.fitting.discriminant import fit_discriminant, group_means
-from macroviz.training.fitting.networks import Settings, fit_network
+from macroviz.model.file import load_backbone, load_model
+from macroviz.model.legend import Legend
+from macroviz.model.network import Network, softmax
+from macroviz.model.scorer import FrontEnd, Model, StyleClassifier, within_genres
+from macroviz.training.data.corpus import NOT_MUSIC, Track, check_enough, divide, genres_of, styles_of
+from macroviz.training.data.examples import Examples, gather_examples, synthetic_tracks
+from macroviz.training.fitting import descriptors, layout
+from macroviz.training.fitting.classifiers import Settings, balanced, fit_classifier, rescaled
+from macroviz.training.fitting.discriminant import draw, group_means
+from macroviz.training.fitting.front_end import fit_front_end
 from macroviz.training.outcome import HeldOut, Outcome, Request, central_excerpts
 from macroviz.training.workers import Workers
 
 FOLDS = 4
 LEAST_GATE_TRACKS = 20
-_GATE = Settings(hidden=128, steps=5000, input_dropout=0.1, weight_decay=0.3)
-# What the gate should call each label, and its weight beside that of all the genres.
-_GATE_LESSONS = {
-    "speech": (SPEECH, 0.45),
-    "noise": (NOISE, 0.35),
-    DRUMS: (MUSIC, 0.05),
-    SIGNALS: (NOISE, 0.15),
-    PEOPLE: (NOISE, 0.06),
-}
-_CLASSIFIER = Settings(hidden=256, steps=4000, input_dropout=0.1, weight_decay=3.0)
-_PROJECTION = Settings(hidden=128, steps=2500, classify=False, agreement=0.5, input_dropout=0.1, hidden_dropout=0.1)
-_DIMENSIONS, _SIGNATURE_DIMENSIONS = 3, 32
-_OWN_PLACE = 0.25  # How much of a window's offset from its genre the projection keeps, so the dot moves within one.
-_VARIANCE_FLOOR = 0.1  # Of the projected points' variance. Smooth mixtures give a smooth trail.
+_GENRES = Settings(hidden=192, draws=250_000, dropout=0.4, noise=0.5, linear_share=0.25, shrinkage=0.1)
+_STYLES = Settings(hidden=96, draws=150_000, dropout=0.4, noise=0.5, linear_share=0.2, shrinkage=0.4)
+_DROWNED_GENRES = Settings(hidden=64, draws=150_000, dropout=0.45, noise=0.6, penalty=0.5)
+_SCENE_CHANCES = {"breakdown": 0.4, "crowd": 0.3}  # Beside 1 for the others. They hide much of what tells genres apart.
+_ARTIST_DISCOUNT = 0.4  # An artist with n examples counts as n ** (1 - this), so that no prolific one defines a genre.
+_DROWNED_CAUTION = 0.8  # Real crowds are harder than made-up ones, so their calibration is scaled down by this.
+_USUAL_ODDS = 2.0  # In a crowd, for the genres that `Request.usual` names.
+_VARIANCE_FLOOR = 0.3  # Of the points' variance. Smooth mixtures give a smooth trail.
 _MIXTURE_POINTS = 3000
-_BREAKDOWN, _CROWD = list(SCENES).index("breakdown"), list(SCENES).index("crowd")
 
 
 def train_default(tracks: Sequence[Track], request: Request, workers: Workers) -> Outcome:
-    if all(sum(track.label == label for track in tracks) >= LEAST_GATE_TRACKS for label in NOT_MUSIC):
-        front_end, tracks = None, [*tracks, *synthetic_tracks()]
-    else:
-        if any(track.label in NOT_MUSIC for track in tracks):
-            workers.skip(
-                f"speech and noise: a new gate needs {LEAST_GATE_TRACKS} files of each, so the shipped one is kept"
-            )
-        front_end, tracks = load_model().front_end, [track for track in tracks if track.label not in NOT_MUSIC]
-    workers.begin("Listening", until=0.75)
-    tracks, examples = gather_examples(
-        tracks, front_end.features if front_end else default_features(), request.seed, workers
-    )
+    shipped = load_model().front_end
+    backbone = load_backbone(request.backbone) if request.backbone else shipped.backbone
+    assert backbone
+    new_gate = all(sum(track.label == label for track in tracks) >= LEAST_GATE_TRACKS for label in NOT_MUSIC)
+    needs = f"a new gate needs {LEAST_GATE_TRACKS} files each of speech and noise"
+    if request.backbone and not new_gate:
+        raise TrainingError(f"a new backbone needs a new gate, and {needs}")
+    if not new_gate and any(track.label in NOT_MUSIC for track in tracks):
+        workers.skip(f"speech and noise: {needs}, so the shipped one is kept")
+
+    workers.begin("Listening", until=0.85)
+    tracks = [*tracks, *synthetic_tracks()] if new_gate else [t for t in tracks if t.label not in NOT_MUSIC]
+    names = (*backbone.names, *default_features()) if new_gate else shipped.features
+    tracks, examples = gather_examples(tracks, names, backbone, request.seed, workers)
+    check_enough(tracks)
+    workers.begin("Learning", until=0.88)
+    front_end = fit_front_end(tracks, examples, names, backbone, request.seed) if new_gate else shipped
     return fit_default(tracks, examples, front_end, request, workers)
 
 
-def fit_default(
-    tracks: Sequence[Track], examples: Examples, front_end: FrontEnd | None, request: Request, workers: Workers
-) -> Outcome:
-    """Each network is also fitted without each fold of artists. What those make of their fold calibrates the rest."""
-    check_enough(tracks)
-    workers.begin("Learning", until=0.97)
-    genres, seed = genres_of(tracks), request.seed
-    classes = [*genres, *NOT_MUSIC, *MADE_UP]
-    labels = np.array([classes.index(track.label) for track in tracks])[examples.track]
-    music = labels < len(genres)
-    standard = examples.features.astype(np.float32)
-    centre, scale = (
-        (front_end.centre, front_end.scale) if front_end else (standard.mean(axis=0), standard[::7].std(axis=0) + 1e-3)
-    )
-    standard = standardise(standard, centre, scale)
-    front_end = front_end or _fit_front_end(standard, centre, scale, labels - len(genres), examples, seed)
+@dataclass(frozen=True)
+class _Lessons:
+    """The examples of music, with a row for each in every array."""
 
-    folds = divide(tracks, FOLDS, seed)[examples.track]
-    breakdown = examples.scene == _BREAKDOWN
-    chances = _balanced(music * np.where(breakdown, 0.4, 1), labels)
-    labels = np.where(music, labels, 0)
-    twins = np.where(breakdown, np.arange(len(labels)), examples.twin)
-    one_hot = np.eye(len(genres), dtype=np.float32)[labels] * 0.98 + 0.02 / len(genres)
-    calls = []
-    for fold in (*range(FOLDS), -1):
-        calls.append((standard, one_hot, chances * (folds != fold), twins, _CLASSIFIER, seed))
-    places = _places(standard, labels, music, examples, front_end.features)
-    for fold in (*range(FOLDS), -1):
-        calls.append((standard, places, chances * (folds != fold), twins, _PROJECTION, seed))
-    networks = list(workers.run(fit_network, calls, threads=True))
-    classifiers, projections = networks[: FOLDS + 1], networks[FOLDS + 1 :]
+    examples: Examples
+    standard: np.ndarray
+    genres: np.ndarray
+    styles: np.ndarray  # -1 for none.
+    folds: np.ndarray
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, tracks: Sequence[Track], examples: Examples, front_end: FrontEnd, seed: int) -> "_Lessons":
+        genres, styles = genres_of(tracks), styles_of(tracks)
+        examples = examples.select(np.array([track.label in genres for track in tracks])[examples.track])
+
+        def indexes(names: Sequence[object], values: Sequence[object]) -> np.ndarray:
+            index = {name: number for number, name in enumerate(names)}
+            return np.array([index.get(value, -1) for value in values])[examples.track]
+
+        artists = np.unique([track.artist for track in tracks], return_inverse=True)[1][examples.track]
+        chances = np.bincount(artists)[artists] ** -_ARTIST_DISCOUNT
+        for scene, chance in _SCENE_CHANCES.items():
+            chances[examples.in_scenes(scene)] *= chance
+        return cls(
+            examples=examples,
+            standard=front_end.standardise(examples.features.astype(np.float32)),
+            genres=indexes(genres, [track.label for track in tracks]),
+            styles=indexes(styles, [(track.label, track.style) for track in tracks]),
+            folds=divide(tracks, FOLDS, seed)[examples.track],
+            chances=chances,
+        )
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    network: Network
+    scores: np.ndarray  # Of every example, by the network that never heard its artist.
+    calibration: tuple[float, float]
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return softmax(self.scores * self.calibration[0])
+
+
+def _cross_fit(
+    lessons: _Lessons, labels: np.ndarray, judged: np.ndarray, settings: Settings, seed: int, workers: Workers
+) -> _Fitted:
+    """Learns the `labels` that are not negative, and calibrates on those examples that `judged` marks."""
+    chances = [balanced(lessons.chances * (lessons.folds != fold), labels) for fold in (*range(FOLDS), -1)]
+    calls = [(lessons.standard, np.maximum(labels, 0), own, settings, seed) for own in chances]
+    *folded, whole = workers.run(fit_classifier, calls, threads=True)
+    scores = np.zeros((len(labels), labels.max() + 1), np.float32)
+    for fold, network in enumerate(folded):
+        scores[lessons.folds == fold] = network(lessons.standard[lessons.folds == fold])
+    rows = judged & (labels >= 0)
+    return _Fitted(whole, scores, descriptors.fit_calibration(scores[rows], labels[rows], lessons.examples.track[rows]))
+
+
+def _fit_drowned(lessons: _Lessons, usual: np.ndarray, seed: int, workers: Workers) -> Network:
+    """The genres' log-probabilities in a crowd. With so little to go on, what is rare in the folder counts as rare."""
+    crowd = lessons.examples.in_scenes("crowd")
+    fitted = _cross_fit(lessons, np.where(crowd, lessons.genres, -1), crowd, _DROWNED_GENRES, seed, workers)
+    tracks = np.bincount(lessons.genres[np.unique(lessons.examples.track, return_index=True)[1]])
+    odds = np.minimum(tracks / np.median(tracks), 1) * np.where(usual, _USUAL_ODDS, 1)
+    return rescaled(fitted.network, _DROWNED_CAUTION * fitted.calibration[0], np.log(odds))
+
+
+def _fit_plane(
+    lessons: _Lessons, poles: layout.Poles, parents: np.ndarray, names: Sequence[str]
+) -> tuple[np.ndarray, Network]:
+    """The anchors and the linear map that together give a window's point."""
+    breakdown, crowd = (lessons.examples.in_scenes(scene) for scene in ("breakdown", "crowd"))
+    plain = ~breakdown & ~crowd
+    places = layout.own_places(lessons.standard, poles, lessons.chances * plain)
+    anchors = layout.fit_anchors(places[plain], lessons.genres[plain], lessons.styles[plain], parents)
+    # The calmest corner is the one whose notes are held longest.
+    hold = lessons.standard[:, [name.startswith("partial_hold") for name in names]].mean(axis=1, keepdims=True)
+    at_pole = plain & (poles.of_row >= 0)
+    calmest = int(group_means(hold[at_pole], poles.of_row[at_pole], len(poles.axes)).argmax())
+    chances = balanced(np.where(crowd, 0.3, 1), lessons.genres)
+    return anchors, layout.fit_projection(lessons.standard, places[lessons.examples.twin], breakdown, calmest, chances)
+
+
+def fit_default(
+    tracks: Sequence[Track], examples: Examples, front_end: FrontEnd, request: Request, workers: Workers
+) -> Outcome:
+    seed, genres, pairs = request.seed, genres_of(tracks), styles_of(tracks)
+    parents = np.array([genres.index(genre) for genre, _ in pairs], int)
+    lessons = _Lessons.of(tracks, examples, front_end, seed)
+    examples, clean = lessons.examples, lessons.examples.in_scenes("clean")
+
+    workers.begin("Learning", until=0.93)
+    genre = _cross_fit(lessons, lessons.genres, clean, _GENRES, seed, workers)
+    workers.begin("Learning", until=0.96)
+    style = _cross_fit(lessons, lessons.styles, clean, _STYLES, seed, workers) if pairs else None
+    workers.begin("Learning", until=0.98)
+    drowned = _fit_drowned(lessons, np.isin(genres, request.usual), seed, workers)
 
     workers.begin("Fitting the mixtures", until=1.0)
-    rows = np.flatnonzero(music & (examples.scene == CLEAN))
-    labels, owners = labels[rows], examples.track[rows]
-    scores, points = (_held_out(kind, standard[rows], folds[rows]) for kind in (classifiers, projections))
-    even = _balanced(np.ones(len(rows)), labels)
-    sample = np.random.default_rng(seed).choice(len(rows), min(_MIXTURE_POINTS, len(rows)), p=even / even.sum())
-    clusters = descriptors.choose_clusters(points[sample], labels[sample], genres, request.axes, 3, seed)
-    clusters, axes = descriptors.name_clusters(clusters, labels[sample], genres, request.axes)
-    floor = _VARIANCE_FLOOR * points[sample].var(axis=0).mean()
-    mixtures = descriptors.fit_mixtures(points[sample], clusters, variance_floor=floor, seed=seed)
+    plain = ~examples.in_scenes("breakdown", "crowd")
+    poles = layout.find_poles(lessons.standard, lessons.genres, plain, genres, request.axes, seed)
+    anchors, projection = _fit_plane(lessons, poles, parents, front_end.features)
+    shares = genre.probabilities
+    if style:
+        shares = np.hstack((shares, within_genres(style.probabilities, parents) * shares[:, parents]))
+    points = (shares @ anchors + projection(lessons.standard))[clean]
+    labels, styles = lessons.genres[clean], lessons.styles[clean]
+
+    # The mixtures learn the corners' own genres, so that each of the others lies between them as it sounds.
+    taught = draw(balanced(np.ones(len(points)), poles.of_row[clean]), _MIXTURE_POINTS)
+    starts = group_means(points[taught], poles.of_row[clean][taught], len(poles.axes))
+    clusters = descriptors.k_means(points[taught], len(starts), seed, start=starts)
+    floor = _VARIANCE_FLOOR * points[taught].var(axis=0).mean()
+    mixtures = descriptors.fit_mixtures(points[taught], clusters.labels_, variance_floor=floor, seed=seed)
     logliks = mixtures.score_samples(points)
-    temperature = descriptors.fit_temperature(logliks[sample])
+    temperature = descriptors.fit_temperature(logliks[draw(balanced(np.ones(len(points)), labels))])
     weights = softmax(logliks / temperature)
-    legend = Legend("", axes, tuple(genres), descriptors.landmarks(weights, labels, len(genres)))
-    calibration = descriptors.fit_calibration(scores, labels, owners)
-    excerpts = [(tracks[examples.track[row]], float(examples.start_s[row])) for row in rows[sample]]
+
+    legend = Legend("", poles.axes, tuple(genres), descriptors.landmarks(weights, labels, len(genres)))
+    model = Model(legend, front_end, projection, mixtures, temperature, genre.network, *genre.calibration, training={})
+    model, held_out_styles = replace(model, anchors=anchors, drowned=drowned), None
+    if style:
+        names = [name for _, name in pairs]
+        legend = replace(
+            legend,
+            styles=tuple(f"{name} ({parent})" if names.count(name) > 1 else name for parent, name in pairs),
+            style_parents=tuple(parent for parent, _ in pairs),
+            style_landmarks=descriptors.landmarks(weights, styles, len(pairs)),
+        )
+        model = replace(model, legend=legend, styles=StyleClassifier(style.network, *style.calibration))
+        held_out_styles = HeldOut(styles[styles >= 0], shares[clean][styles >= 0, len(genres) :].argmax(axis=1), weights[styles >= 0])
+    rows = np.flatnonzero(clean)[taught]
+    excerpts = [(tracks[examples.track[row]], float(examples.start_s[row])) for row in rows]
     return Outcome(
-        model=Model(
-            legend, front_end, projections[-1], mixtures, temperature, classifiers[-1], *calibration, training={}
-        ),
-        held_out=HeldOut(labels, scores.argmax(axis=1), weights),
-        make_up=descriptors.make_up(clusters, labels[sample], len(genres)),
-        counts={"windows for the networks": len(standard), "for the mixtures": len(sample), "held out": len(rows)},
-        central=central_excerpts(points[sample], clusters, excerpts),
+        model=model,
+        held_out=HeldOut(labels, genre.scores[clean].argmax(axis=1), weights),
+        make_up=descriptors.make_up(logliks.argmax(axis=1), labels, len(genres), len(poles.axes)),
+        counts={"windows for the classifiers": len(clean), "for the mixtures": len(taught), "held out": len(points)},
+        central=central_excerpts(points[taught], clusters.labels_, excerpts),
+        held_out_styles=held_out_styles,
     )
-
-
-def _balanced(chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return chances / np.maximum(np.bincount(labels, chances), 1e-9)[labels]
-
-
-def _held_out(networks: list[Network], standard: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    return np.array([network(standard) for network in networks[:FOLDS]])[folds, np.arange(len(folds))]
-
-
-def _fit_front_end(
-    standard: np.ndarray, centre: np.ndarray, scale: np.ndarray, kinds: np.ndarray, examples: Examples, seed: int
-) -> FrontEnd:
-    """`kinds` is negative for the genres, and else an index into NOT_MUSIC and MADE_UP."""
-    lessons = [(MUSIC, 1 / -kinds.min())] + [_GATE_LESSONS[label] for label in (*NOT_MUSIC, *MADE_UP)]
-    states, shares = (np.array(column)[np.maximum(kinds + 1, 0)] for column in zip(*lessons, strict=True))
-    chances = _balanced(np.ones(len(kinds)), kinds - kinds.min()) * shares
-    targets = np.eye(3, dtype=np.float32)[states] * 0.99 + 0.0033
-    gate = fit_network(standard, targets, chances, examples.twin, _GATE, seed)
-    # A DJ's filters and a breakdown count as the same recording, so the signature learns to overlook them.
-    same = (kinds < 0) & np.isin(examples.scene, [CLEAN, _BREAKDOWN, list(SCENES).index("booth")])
-    signature = fit_discriminant(standard[same], examples.track[same], _SIGNATURE_DIMENSIONS)
-    return FrontEnd(tuple(default_features()), centre, scale, gate, signature)
-
-
-def _places(
-    standard: np.ndarray, labels: np.ndarray, music: np.ndarray, examples: Examples, names: Sequence[str]
-) -> np.ndarray:
-    """Where the projection should put each example: near its genre's discriminant centre, whatever the effects.
-
-    A breakdown goes halfway to the genre whose notes are held longest, since its character really is calmer.
-    """
-    genres, breakdown = labels.max() + 1, examples.scene == _BREAKDOWN
-    plain = music & ~breakdown & (examples.scene != _CROWD)
-    found = fit_discriminant(standard[plain], labels[plain], min(_DIMENSIONS, max(genres - 1, 2)))(standard)
-    centres = group_means(found[plain], labels[plain], genres)
-    places = centres[labels] + _OWN_PLACE * (found[examples.twin] - centres[labels])
-    hold = standard[:, [name.startswith("partial_hold") for name in names]].mean(axis=1, keepdims=True)
-    calmest = group_means(hold[plain], labels[plain], genres).argmax()
-    calm_centres = group_means(found[music & breakdown], labels[music & breakdown], genres)
-    places[breakdown] = (calm_centres[labels[breakdown]] + calm_centres[calmest]) / 2
-    return places / centres.std()

@@ -13,11 +13,12 @@ from macroviz.features.extractor import all_features
 from macroviz.model.legend import is_column
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import softmax
-from macroviz.tracking.steady_genre import evidence_of
+from macroviz.tracking.steady_label import evidence_of
 from macroviz.training.fitting.discriminant import group_means
 from macroviz.training.fitting.figueiredo_jain import fit_mixture
 
-_PINNED_WEIGHT, _PINNED_SHARE = 0.95, 0.075
+_PINNED_WEIGHT = 0.95
+_PINNED_SHARE = 0.035
 _STARTS = 12
 
 
@@ -47,9 +48,17 @@ def k_means(points: np.ndarray, count: int, seed: int, *, start: np.ndarray | No
     return KMeans(count, n_init=1, init="k-means++" if start is None else start, random_state=seed).fit(points)
 
 
-def make_up(clusters: np.ndarray, labels: np.ndarray, genres: int) -> np.ndarray:
-    """(clusters, genres): the share of each genre that falls in each cluster."""
-    return group_means(np.eye(clusters.max() + 1)[clusters], labels, genres).T
+def make_up(clusters: np.ndarray, labels: np.ndarray, genres: int, count: int = 0) -> np.ndarray:
+    """(clusters, genres): the share of each genre that falls in each cluster, of at least `count`."""
+    return group_means(np.eye(max(clusters.max() + 1, count))[clusters], labels, genres).T
+
+
+def leading_genres(shares: np.ndarray) -> np.ndarray:
+    """From a `make_up`, the genre that leads each cluster: a different one for each, while there are enough."""
+    leaders = shares.argmax(axis=1)
+    distinct, led_by = linear_sum_assignment(shares, maximize=True)
+    leaders[distinct] = led_by
+    return leaders
 
 
 def choose_clusters(
@@ -73,9 +82,7 @@ def name_clusters(
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The clusters renumbered, named ones first, and their names: the user's, or else each one's leading genre."""
     shares = make_up(clusters, labels, len(genres))
-    leaders = shares.argmax(axis=1)
-    distinct, led_by = linear_sum_assignment(shares, maximize=True)
-    leaders[distinct] = led_by
+    leaders = leading_genres(shares)
     # The cluster that a genre leads comes first for a name given by that genre: people name reels by ear that way.
     claims = shares + (leaders[:, None] == np.arange(len(genres)))
     wishes = [claims[:, [genres.index(genre) for genre in axis.genres]].mean(axis=1) for axis in names]
@@ -96,7 +103,7 @@ def fit_mixtures(points: np.ndarray, clusters: np.ndarray, *, variance_floor: fl
 
 
 def fit_temperature(logliks: np.ndarray) -> float:
-    """The lowest temperature, 1 or more, at which no more than 7.5% of the readings are pinned in a corner."""
+    """The lowest temperature, 1 or more, at which no more than 3.5% of the readings are pinned in a corner."""
 
     def excess(temperature: float) -> float:
         return np.quantile(softmax(logliks / temperature).max(axis=1), 1 - _PINNED_SHARE) - _PINNED_WEIGHT
