@@ -64,7 +64,9 @@ class Programme:
 
 def clues_of(samples: np.ndarray, model: Model) -> np.ndarray:
     likeness, clues = None, []
-    for windows in Extractor(model.front_end.features, step_hops=round(1 / HOP_S)).push(samples):
+    for windows in Extractor(
+        model.front_end.features, step_hops=round(1 / HOP_S), backbone=model.front_end.backbone
+    ).push(samples):
         signatures = model.score(windows.features).signatures
         likeness = likeness or Likeness(signatures.shape[1])
         clues += [likeness.clues(windows, signatures, row) for row in range(len(signatures))]

@@ -10,9 +10,9 @@ from sklearn.svm import SVC
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import softmax
 from macroviz.training.fitting import descriptors
+from macroviz.training.fitting.classifiers import Settings, fit_classifier
 from macroviz.training.fitting.discriminant import fit_discriminant
 from macroviz.training.fitting.figueiredo_jain import fit_mixture
-from macroviz.training.fitting.networks import Settings, fit_network
 from macroviz.training.paper import svms
 
 
@@ -70,8 +70,8 @@ def test_the_discriminant_finds_scikit_learns_direction():
 def test_a_network_learns_a_curved_boundary():
     points, labels = make_moons(10_000, noise=0.1, random_state=0)
     points, rows = 2 * points.astype(np.float32), np.arange(10_000)
-    settings = Settings(hidden=64, steps=1500, input_dropout=0, hidden_dropout=0, weight_decay=0)
-    network = fit_network(points, np.eye(2, dtype=np.float32)[labels], 1.0 * (rows < 7000), rows, settings, seed=0)
+    settings = Settings(hidden=256, draws=100_000, dropout=0, noise=0, linear_share=0.05, penalty=0)
+    network = fit_classifier(points, labels, 1.0 * (rows < 7000), settings, seed=0)
     assert np.mean(network(points[7000:]).argmax(axis=1) == labels[7000:]) > 0.97
 
 

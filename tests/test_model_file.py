@@ -41,7 +41,7 @@ def test_a_saved_model_scores_the_same_and_keeps_its_hash(tmp_path):
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"format": 2}, {}, "format 2, newer"),
+        ({"format": 3}, {}, "format 3, newer"),
         ({"features": ["from_the_future"]}, {}, "from_the_future"),
         ({"temperature": 0}, {}, "damaged"),
         ({"genres": ["one"]}, {}, "damaged"),

@@ -11,7 +11,8 @@ from sounds import mono, noise, partials
 import macroviz
 from macroviz.features.rhythm import LAGS, ROWS
 from macroviz.tracking.character import Character
-from macroviz.tracking.steady_genre import SteadyGenre
+from macroviz.tracking.genre import GENRE_RULES
+from macroviz.tracking.steady_label import SteadyLabel
 from macroviz.tracking.step import Step
 
 RATE = 16_000
@@ -102,13 +103,13 @@ def test_a_pause_is_not_a_change_but_a_silence_is(music, genre):
 
 def follow(*stretches):
     """Each is (seconds, probabilities, recording). Gives the genre shown at each half second."""
-    steady, shown = SteadyGenre(3, steady_calibration=1.5), []
+    steady, shown = SteadyLabel(3, 1.5, *GENRE_RULES), []
     for seconds, probabilities, recording in stretches:
         rng = np.random.default_rng(recording)
         signature, periodicity = rng.normal(size=32), rng.normal(size=(ROWS, LAGS))
         for _ in range(2 * seconds):
             steady.step(3 + len(shown) / 2, np.array(probabilities), signature, periodicity)
-            shown.append(steady.genre)
+            shown.append(steady.label)
     return shown
 
 
@@ -125,9 +126,9 @@ def test_a_genre_that_lasts_wins_even_in_a_familiar_sound():
 
 
 def test_a_mistaken_first_guess_is_corrected_and_is_no_transition():
-    steady, sound = SteadyGenre(3, steady_calibration=1.5), (np.ones(32), np.ones((ROWS, LAGS)))
+    steady, sound = SteadyLabel(3, 1.5, *GENRE_RULES), (np.ones(32), np.ones((ROWS, LAGS)))
     heard = [(0.55, 0.3, 0.15)] * 4 + [(0.2, 0.7, 0.1)] * 40
-    steps = [(steady.step(i / 2, np.array(chances), *sound), steady.genre) for i, chances in enumerate(heard)]
+    steps = [(steady.step(i / 2, np.array(chances), *sound), steady.label) for i, chances in enumerate(heard)]
     assert (steps[3], steps[16]) == ((False, 0), (False, 1))
     assert not any(changed for changed, _ in steps)
 
@@ -138,10 +139,10 @@ def test_a_riser_in_a_set_is_still_music(music):
 
 
 def test_weak_evidence_names_no_genre():
-    steady = SteadyGenre(6, steady_calibration=1.5)
+    steady = SteadyLabel(6, 1.5, *GENRE_RULES)
     for step in range(60):
         steady.step(step / 2, np.array([0.2, 0.2, 0.15, 0.15, 0.15, 0.15]), np.ones(32), np.ones((ROWS, LAGS)))
-        assert steady.genre == -1
+        assert steady.label == -1
 
 
 def moves(*stretches):

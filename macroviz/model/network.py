@@ -33,7 +33,7 @@ class Network:
         return values
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays |= {f"weights{layer}": weights, f"bias{layer}": bias}
         return arrays

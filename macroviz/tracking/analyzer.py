@@ -11,7 +11,7 @@ from macroviz.features.conditioner import Conditioner
 from macroviz.features.extractor import Extractor, all_features
 from macroviz.features.samples import as_frames
 from macroviz.model.file import load_model
-from macroviz.model.scorer import Model
+from macroviz.model.scorer import Model, Scores
 from macroviz.threads import one_blas_thread
 from macroviz.tracking.energy import energy_features
 from macroviz.tracking.readings import Readings
@@ -47,13 +47,13 @@ class Analyzer:
         self._names = list(dict.fromkeys([*needed, *(all_features() if features else energy_features())]))
         self._tempo_range = tempo_range
         self._tracker = Tracker(self.model, self._names, start_s, tempo_range, first_track)
-        self._extractor = Extractor(self._names)
+        self._extractor = Extractor(self._names, backbone=self.model.front_end.backbone)
         self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
         self._vectors = vectors
         self._finished = False
-        no_vectors = self.model.score(np.zeros((1, len(needed)), np.float32)).signatures[:0]
+        no_scores = self.model.score(np.zeros((0, len(needed)), np.float32))
         no_records = Readings.empty(self.model.legend).records
-        self._nothing = self._table(no_records, (), np.empty((0, len(self._names))), no_vectors)
+        self._nothing = self._table(no_records, (), np.empty((0, len(self._names))), no_scores)
 
     @property
     def tempo_range(self) -> tuple[float, float] | None:
@@ -90,12 +90,14 @@ class Analyzer:
         for windows in self._extractor.push(samples):
             scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
             records, events = self._tracker.track(windows, scores)
-            parts.append(self._table(records, tuple(events), windows.features, scores.signatures))
+            parts.append(self._table(records, tuple(events), windows.features, scores))
         return parts
 
-    def _table(self, records: np.ndarray, events: tuple, features: np.ndarray, vectors: np.ndarray) -> Readings:
+    def _table(self, records: np.ndarray, events: tuple, features: np.ndarray, scores: Scores) -> Readings:
         shown = {name: features[:, i] for name, i in self._shown.items()}
-        return Readings(self.model.legend, records, events, shown, vectors if self._vectors else None)
+        return Readings(
+            self.model.legend, records, events, shown, self.model.vectors(scores) if self._vectors else None
+        )
 
     def _joined(self, parts: list[Readings]) -> Readings:
         return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing

@@ -16,9 +16,9 @@ from macroviz.tracking.columns import COLUMNS, empty_records, record_type
 from macroviz.tracking.energy import Energy
 from macroviz.tracking.events import Event
 from macroviz.tracking.gate import Gate, is_steady_sound
+from macroviz.tracking.genre import Genre, Style
 from macroviz.tracking.key import Key
 from macroviz.tracking.recurrent import shipped_networks
-from macroviz.tracking.steady_label import SteadyGenre
 from macroviz.tracking.step import ColumnTracker, Step
 from macroviz.tracking.tempo import Tempo
 from macroviz.tracking.track_change import TrackChange
@@ -66,7 +66,8 @@ class Tracker:
         grid = BeatGrid(self._tempo)
         # In the order in which they run: every STEP_S while the sound is steady, and then on every reading.
         self._each_step: list[ColumnTracker] = [
-            _GenreColumns(model),
+            Genre(model),
+            Style(model),
             self._track_number,
             self._tempo,
             grid,
@@ -81,7 +82,10 @@ class Tracker:
 
     def _window_columns(self, windows: Windows, scores: Scores) -> dict[str, np.ndarray]:
         """The columns that need no memory, for all the windows at once."""
-        return {"logliks": scores.logliks, "weights": scores.weights, "segment_genre": scores.genres.argmax(axis=1)}
+        columns = {"logliks": scores.logliks, "weights": scores.weights, "segment_genre": scores.genres.argmax(axis=1)}
+        if self._model.styles:
+            columns["segment_style"] = scores.kinds[:, scores.genres.shape[1] :].argmax(axis=1)
+        return columns
 
     def track(self, windows: Windows, scores: Scores) -> tuple[np.ndarray, list[Event]]:
         """A record for each window, and the events among them."""
@@ -132,20 +136,3 @@ class Tracker:
             self._events[noticed_from:noticed_from] = transition
         for tracker in self._each_reading:
             tracker.step(step)
-
-
-class _GenreColumns:
-    def __init__(self, model: Model) -> None:
-        self._genre = SteadyGenre(len(model.legend.genres), model.steady_calibration)
-        self._started = False
-
-    def step(self, step: Step) -> None:
-        genre, scores, row = self._genre, step.scores, step.row
-        # While the gate makes up its mind, talk would pass for hip-hop.
-        if self._started and scores.gate[row].argmax() != MUSIC:
-            return
-        self._started = True
-        if genre.step(step.time_s, scores.genres[row], scores.signatures[row], step.windows.periodicity[row]):
-            step.genre_began_s = genre.began
-        for name in "genre", "confidence", "runner_up", "runner_up_confidence", "heading":
-            step.reading[name] = getattr(genre, name)

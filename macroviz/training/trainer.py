@@ -1,4 +1,4 @@
-"""From a folder to a model file and its report."""
+"""From labelled tracks to a model file and its report."""
 
 import os
 from dataclasses import replace
@@ -10,23 +10,39 @@ from macroviz import __version__
 from macroviz.audio.files.formats import AUDIO_SUFFIXES
 from macroviz.errors import OutputError, TrainingError
 from macroviz.model.file import load_model, save_model
-from macroviz.training.data.corpus import NOT_MUSIC, Track, check_enough, find_tracks, genres_of
+from macroviz.training.data.corpus import (
+    LEAST_TRACKS,
+    NOT_MUSIC,
+    Track,
+    check_enough,
+    find_tracks,
+    genres_of,
+    styles_of,
+    without_thin_genres,
+    without_thin_styles,
+)
 from macroviz.training.fitting.default_recipe import train_default
 from macroviz.training.fitting.descriptors import check_names
 from macroviz.training.outcome import Outcome, Request
 from macroviz.training.paper.recipe import train_paper
 from macroviz.training.report.page import write_report
 from macroviz.training.report.reels import write_reels
+from macroviz.training.report.results import label_counts
 from macroviz.training.workers import Workers
 
 
-def train(folder: Path, out: Path, request: Request, workers: Workers) -> Outcome:
-    """Writes the model to `out`, and beside it the report and, if asked for, the reels."""
+def train(source: Path, out: Path, request: Request, workers: Workers) -> Outcome:
+    """From a folder or a list. Writes the model to `out`, and beside it the report and, if asked for, the reels."""
     _check_writable(out)
-    tracks = _chosen(find_tracks(folder, workers.skip), request)
+    tracks = _chosen(find_tracks(source, workers.skip, styles=request.styles), request)
+    if source.is_dir():
+        _tell_of_loose_files(source, workers)
+    else:
+        tracks = without_thin_genres(tracks, workers.skip)  # A list is often made from tags, which have a long tail.
     check_enough(tracks)
-    if loose := [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()]:
-        workers.skip(f"what is in no genre's folder: {min(loose)}" + f" and {len(loose) - 1} more" * (len(loose) > 1))
+    tracks = without_thin_styles(tracks, workers.skip)
+    if request.styles and not styles_of(tracks):
+        raise TrainingError(f"--styles needs a genre with two folders of {LEAST_TRACKS} tracks or more inside it")
     check_names(request.axes, genres_of(tracks), request.clusters or 3)
     # Sums come out differently on different numbers of threads, and one seed must give one model.
     with threadpool_limits(1):
@@ -38,6 +54,7 @@ def train(folder: Path, out: Path, request: Request, workers: Workers) -> Outcom
         "tracks": len(tracks),
         "examples": outcome.counts,
         "chosen_features": outcome.chosen.features if outcome.chosen else None,
+        "labels": label_counts(tracks),
         "artists": sorted({track.artist for track in tracks}),
     }
     save_model(replace(outcome.model, training=training), out)
@@ -46,6 +63,11 @@ def train(folder: Path, out: Path, request: Request, workers: Workers) -> Outcom
     if request.reels:
         write_reels(outcome, out)
     return outcome
+
+
+def _tell_of_loose_files(folder: Path, workers: Workers) -> None:
+    if loose := [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()]:
+        workers.skip(f"what is in no genre's folder: {min(loose)}" + f" and {len(loose) - 1} more" * (len(loose) > 1))
 
 
 def _check_writable(out: Path) -> None:
@@ -58,7 +80,7 @@ def _check_writable(out: Path) -> None:
 
 
 def _chosen(tracks: list[Track], request: Request) -> list[Track]:
-    if missing := set(request.genres) - set(genres_of(tracks)):
+    if missing := {*request.genres, *request.usual} - set(genres_of(tracks)):
         raise TrainingError(f"there is no genre folder {min(missing)!r}, only {', '.join(genres_of(tracks))}")
     labels = {*(request.genres or genres_of(tracks)), *(NOT_MUSIC if request.method == "default" else ())}
     return [track for track in tracks if track.label in labels]

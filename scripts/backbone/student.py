@@ -52,7 +52,9 @@ class _Convolution(nn.Module):
 
     def export(self) -> Convolution:
         kernel = self.linear.weight.permute(2, 1, 0).contiguous()
-        return Convolution(*(part.detach().numpy() for part in (kernel, self.linear.bias, self.gain)), np.array(self.stride))
+        return Convolution(
+            *(part.detach().numpy() for part in (kernel, self.linear.bias, self.gain)), np.array(self.stride)
+        )
 
 
 class Student(nn.Module):

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
@@ -155,16 +155,39 @@ def styles_of(tracks: Sequence[Track]) -> list[tuple[str, str]]:
     return [(genre, style) for genre, style in enough if siblings[genre] > 1]
 
 
+def without_thin_styles(tracks: Sequence[Track], skip: Callable[[str], None]) -> list[Track]:
+    """The same tracks. Those of a style that cannot be learned keep only their genre."""
+    styles = styles_of(tracks)
+    if len(styles) > MOST_GENRES:
+        raise TrainingError(f"a model can have {MOST_GENRES} styles, and this would have {len(styles)}")
+    thin = {(track.label, track.style) for track in tracks if track.style}.difference(styles)
+    for genre, style in sorted(pair for pair in thin if pair[0] not in NOT_MUSIC):
+        skip(f"the style {style}: it needs {LEAST_TRACKS} tracks and another style beside it, so it counts as {genre}")
+    return [replace(track, style="") if (track.label, track.style) in thin else track for track in tracks]
+
+
+def _thin_genres(tracks: Sequence[Track]) -> dict[str, str]:
+    """Those with too little music to learn from, each with how much it has."""
+    counts, minutes = Counter(track.label for track in tracks), defaultdict[str, float](float)
+    for track in tracks:
+        minutes[track.label] += track.duration_s / 60
+    thin = [genre for genre in genres_of(tracks) if counts[genre] < LEAST_TRACKS or minutes[genre] < LEAST_MINUTES]
+    return {genre: f"{genre} has {counts[genre]} ({minutes[genre]:.1f} min)" for genre in thin}
+
+
+def without_thin_genres(tracks: Sequence[Track], skip: Callable[[str], None]) -> list[Track]:
+    if thin := _thin_genres(tracks):
+        skip(f"genres with under {LEAST_TRACKS} tracks or {LEAST_MINUTES} minutes: {'; '.join(thin.values())}")
+    return [track for track in tracks if track.label not in thin]
+
+
 def check_enough(tracks: Sequence[Track]) -> None:
     """Raises unless there is enough music to train on."""
     genres = genres_of(tracks)
     if not LEAST_GENRES <= len(genres) <= MOST_GENRES:
         raise TrainingError(f"training needs {LEAST_GENRES} to {MOST_GENRES} genre folders, and found {len(genres)}")
-    counts = Counter(track.label for track in tracks)
-    minutes = {genre: sum(track.duration_s for track in tracks if track.label == genre) / 60 for genre in genres}
-    short = [genre for genre in genres if counts[genre] < LEAST_TRACKS or minutes[genre] < LEAST_MINUTES]
-    if short:
-        found = "; ".join(f"{genre} has {counts[genre]} ({minutes[genre]:.1f} min)" for genre in short)
+    if thin := _thin_genres(tracks):
+        found = "; ".join(thin.values())
         raise TrainingError(f"each genre needs {LEAST_TRACKS} readable tracks and {LEAST_MINUTES} minutes: {found}")
 
 

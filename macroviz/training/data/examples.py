@@ -21,7 +21,9 @@ from macroviz.training.workers import Workers
 Measure = Callable[..., tuple[np.ndarray, np.ndarray]]  # `steady_windows`, for a model's features.
 CLEAN = -1
 CLEAN_STEP_S = 1.0
-MOST_EXAMPLES = 180_000  # Shared equally among genres and styles, so that memory is bounded however much audio there is.
+MOST_EXAMPLES = (
+    180_000  # Shared equally among genres and styles, so that memory is bounded however much audio there is.
+)
 _VERSIONS = 28
 _VERSION_S = 4.2
 _VERSION_STEP_HOPS = 6
@@ -114,7 +116,9 @@ def backdrop_tracks(tracks: Sequence[Track]) -> Callable[[Track], tuple[Track, .
     return lambda track: beds if track.label == "speech" else crowd
 
 
-def track_examples(track: Track, names: Sequence[str], backbone: Backbone, behind: tuple[Track, ...], seed: int) -> Examples:
+def track_examples(
+    track: Track, names: Sequence[str], backbone: Backbone, behind: tuple[Track, ...], seed: int
+) -> Examples:
     rng = np.random.default_rng([seed, int(digest(track.name), 16)])
     if track.label in MADE_UP:
         makers: dict[str, Callable[[int, np.random.Generator], np.ndarray]] = {

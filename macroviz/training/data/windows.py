@@ -9,7 +9,9 @@ from macroviz.model.backbone import Backbone
 from macroviz.tracking.gate import is_steady_sound
 
 
-def steady_windows(samples: np.ndarray, names: Sequence[str], step_hops: int, backbone: Backbone | None = None) -> tuple[np.ndarray, np.ndarray]:
+def steady_windows(
+    samples: np.ndarray, names: Sequence[str], step_hops: int, backbone: Backbone | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The features and the first hops of the windows that are not broken by silence."""
     parts = list(Extractor(names, step_hops=step_hops, backbone=backbone).push(samples))
     if not parts:

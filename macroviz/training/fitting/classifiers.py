@@ -27,23 +27,33 @@ class Settings:
     penalty: float = 0.3  # On the network's squared weights.
 
 
-def fit_classifier(standard: np.ndarray, labels: np.ndarray, chances: np.ndarray, settings: Settings, seed: int) -> Network:
+def fit_classifier(
+    standard: np.ndarray, labels: np.ndarray, chances: np.ndarray, settings: Settings, seed: int
+) -> Network:
     """From rows of `standard` (examples, features) to a score for each label. Examples are drawn by `chances`."""
     rng = np.random.default_rng(seed)
     classes = int(labels.max()) + 1
-    per_round = min(settings.draws, _LEAST_DRAWS + _MOST_EPOCHS * np.count_nonzero(chances)) // _ROUNDS
+    per_round = min(settings.draws, _LEAST_DRAWS + _MOST_EPOCHS * int(np.count_nonzero(chances))) // _ROUNDS
     table_shape = per_round + _OFFSETS, standard.shape[1]
     kept = (rng.random(table_shape, np.float32) >= settings.dropout) / np.float32(1 - settings.dropout)
     noise = rng.standard_normal(table_shape, np.float32) * np.float32(settings.noise)
     estimator = MLPClassifier(
-        hidden_layer_sizes=(settings.hidden,), alpha=settings.penalty, batch_size=_BATCH, shuffle=False, random_state=seed
+        hidden_layer_sizes=(settings.hidden,),
+        alpha=settings.penalty,
+        batch_size=_BATCH,
+        shuffle=False,
+        random_state=seed,
     )
     snapshots = []
     for rows in rng.choice(len(standard), (_ROUNDS, per_round), p=chances / chances.sum()):
         table_rows = slice(start := rng.integers(_OFFSETS), start + per_round)
-        estimator.partial_fit(standard[rows] * kept[table_rows] + noise[table_rows], labels[rows], classes=range(classes))
+        estimator.partial_fit(
+            standard[rows] * kept[table_rows] + noise[table_rows], labels[rows], classes=range(classes)
+        )
         snapshots.append([values.copy() for values in (*estimator.coefs_, *estimator.intercepts_)])
-    first, second, first_bias, second_bias = (np.mean(v, axis=0) for v in zip(*snapshots[-_AVERAGED_ROUNDS:], strict=True))
+    first, second, first_bias, second_bias = (
+        np.mean(v, axis=0) for v in zip(*snapshots[-_AVERAGED_ROUNDS:], strict=True)
+    )
     if classes == 2:  # scikit-learn then has one output, the log-odds of the second.
         second, second_bias = np.hstack((-second, second)) / 2, np.hstack((-second_bias, second_bias)) / 2
     network = Network((first, second), (first_bias, second_bias))
@@ -58,7 +68,10 @@ def _blended(network: Network, linear: Network, share: float) -> Network:
     [weights], [bias] = linear.weights, linear.biases
     through = share * np.eye(len(bias), dtype=np.float32)
     return Network(
-        (np.hstack((network.weights[0], weights, -weights)), np.vstack(((1 - share) * network.weights[1], through, -through))),
+        (
+            np.hstack((network.weights[0], weights, -weights)),
+            np.vstack(((1 - share) * network.weights[1], through, -through)),
+        ),
         (np.hstack((network.biases[0], bias, -bias)), (1 - share) * network.biases[1]),
     )
 

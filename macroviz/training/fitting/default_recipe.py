@@ -191,7 +191,9 @@ def fit_default(
             style_landmarks=descriptors.landmarks(weights, styles, len(pairs)),
         )
         model = replace(model, legend=legend, styles=StyleClassifier(style.network, *style.calibration))
-        held_out_styles = HeldOut(styles[styles >= 0], shares[clean][styles >= 0, len(genres) :].argmax(axis=1), weights[styles >= 0])
+        held_out_styles = HeldOut(
+            styles[styles >= 0], shares[clean][styles >= 0, len(genres) :].argmax(axis=1), weights[styles >= 0]
+        )
     rows = np.flatnonzero(clean)[taught]
     excerpts = [(tracks[examples.track[row]], float(examples.start_s[row])) for row in rows]
     return Outcome(

@@ -18,7 +18,7 @@ def group_means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarra
 
 def draw(chances: np.ndarray, count: int = _MOST_ROWS) -> np.ndarray:
     """Rows in proportion to their `chances`, by evenly spaced pointers, so with no luck in it."""
-    count = min(count, 4 * np.count_nonzero(chances))
+    count = min(count, 4 * int(np.count_nonzero(chances)))
     line = np.cumsum(chances, dtype=float)
     return line.searchsorted((np.arange(count) + 0.5) * line[-1] / count)
 

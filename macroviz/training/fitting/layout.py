@@ -42,7 +42,12 @@ class Poles:
 
 
 def find_poles(
-    standard: np.ndarray, labels: np.ndarray, plain: np.ndarray, genres: Sequence[str], names: Sequence[AxisName], seed: int
+    standard: np.ndarray,
+    labels: np.ndarray,
+    plain: np.ndarray,
+    genres: Sequence[str],
+    names: Sequence[AxisName],
+    seed: int,
 ) -> Poles:
     """K-means finds three clusters among the genres' discriminants. Each corner goes to the genres named for its
     cluster, or else to the one that leads it. `plain` marks the examples that are fit to judge a genre by."""
