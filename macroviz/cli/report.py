@@ -26,7 +26,7 @@ from macroviz.text import one_line
 
 _POSITION = re.compile(r"(?:\d{1,6}:){0,2}\d{1,7}(?:\.\d+)?", re.ASCII)
 _DAYS_AGO = {"today": 0, "yesterday": 1}
-_YEARS = range(1971, 3000)
+_YEARS = range(1971, 3000)  # Every system has a local time for these.
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,10 @@ def _limit(text: str | None, option: str, open_end: float, zone: tzinfo | None) 
         try:
             moment = datetime.fromisoformat(text.strip())
         except ValueError:
-            moment = datetime.min
+            advice = "give a time such as '2026-03-01 18:00', or 12:30 into audio"
+            raise click.BadParameter(advice, param_hint=option) from None
     if moment.year not in _YEARS:
-        raise click.BadParameter("give a time such as '2026-03-01 18:00', or 12:30 into audio", param_hint=option)
+        moment = datetime(_YEARS[0] if moment.year < _YEARS[0] else _YEARS[-1], 1, 1)
     return _Limit((moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp(), open_end)
 
 

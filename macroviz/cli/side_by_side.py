@@ -73,7 +73,7 @@ class SideBySide:
 
     @property
     def failed(self) -> bool:
-        return any(not follower.has_started or follower.session.failed for follower in self.followers.values())
+        return any(one.has_failed or one.session.failed for one in self.followers.values())
 
     def follow(self, reader_left: threading.Event) -> None:
         """Until the time is up, the reader has left, or not one station could be opened."""

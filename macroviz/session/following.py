@@ -38,7 +38,7 @@ class Follower:
     ) -> None:
         self.radio, self.watch = radio, watch
         self.cause = ""  # Why there is no sound, for as long as there is none.
-        self.has_started = False
+        self._has_started = False
         self.errors: deque[str] = deque()  # Of its sinks.
         self._model, self._tempo_range, self._new_sinks = model, tempo_range, new_sinks
         self._volume: Volume | None = None
@@ -49,8 +49,8 @@ class Follower:
 
     @property
     def has_failed(self) -> bool:
-        """Whether it has failed to open, and never yet given sound."""
-        return not self.has_started and bool(self.cause)
+        """Whether it has never given sound, and could not be opened or its time is up."""
+        return not self._has_started and self.session.started_at is None and bool(self.cause or self.is_done)
 
     @property
     def is_done(self) -> bool:
@@ -66,7 +66,7 @@ class Follower:
     def poll(self) -> list[Event]:
         """The alerts that are new."""
         session = self.session
-        self.has_started |= session.started_at is not None
+        self._has_started |= session.started_at is not None
         self.errors += [session.errors.popleft() for _ in range(len(session.errors))]
         if session.listener.status != "connecting":
             self.cause = session.trouble.removeprefix(f"{self.radio.name}: ").removeprefix(f"{session.name}: ")

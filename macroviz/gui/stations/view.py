@@ -26,7 +26,10 @@ from macroviz.outputs.reports.logs import Log
 from macroviz.session.station_journals import logged_ids, station_id
 
 _TICK_MS = 1000
-_RECENT_AGAIN_S = 4.0
+# Between two readings of all the rows' journals. Late in the day, each station's takes about 40 ms.
+_RECENT_AGAIN_S = 2.0
+_PER_STATION_S = 0.5
+_SLOWEST_S = 12.0
 _PROMPT = "Find a station by name, genre or country, or paste an address"
 
 
@@ -153,7 +156,7 @@ class StationsView(View):
             return
         self._refresh()
         self.history.keep_fresh()
-        if self._recent_reader.is_due(_RECENT_AGAIN_S):
+        if self._recent_reader.is_due(min(_RECENT_AGAIN_S + _PER_STATION_S * len(self.roster.followed), _SLOWEST_S)):
             self._recent_reader.run(partial(_recent_logs, list(self.roster.rows)), self._show_recent)
 
     def _show_recent(self, logs: dict[Row, Log | None]) -> None:
