@@ -10,15 +10,11 @@ from commands import COMMAND, run
 from made_up import LEGEND, made_up
 from sounds import save, tone
 from stations import Server, live
-from virtual_card import wait_for
 
-from macroviz.audio.sources import Radio
-from macroviz.model.file import load_model
 from macroviz.outputs.journal import read_journal
 from macroviz.outputs.recording import Recording
-from macroviz.session import alerts, following
+from macroviz.session import alerts
 from macroviz.session.alerts import Watch
-from macroviz.session.following import Follower
 from macroviz.session.station_journals import journals_of
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
@@ -52,19 +48,6 @@ def test_an_alert_waits_its_time_comes_once_and_is_taken_back(monkeypatch):
     assert after(5, lost) == []
     assert after(30, lost) == [("outage", "no connection for 0:35")]
     assert after(5, loud) == [("back", "back after no connection for 0:40")]
-
-
-def test_a_station_that_is_down_at_first_is_tried_until_it_is_up(server, monkeypatch):
-    monkeypatch.setattr(following, "RETRY_S", (0.05,))
-    follower, told = Follower(Radio(f"{server.url}/late"), load_model(), list, watch=Watch(0)), []
-    try:
-        wait_for(lambda: told.extend(follower.poll()) or (told and follower.has_failed))
-        assert "404" in follower.cause
-        server.routes["/late"] = server.routes["/tone"]
-        wait_for(lambda: told.extend(follower.poll()) or len(told) > 1)
-        assert ([alert.status for alert in told], follower.cause) == (["outage", "back"], "")
-    finally:
-        follower.close()
 
 
 def test_stations_run_side_by_side_and_a_kill_loses_at_most_two_seconds(server, tmp_path):

@@ -5,9 +5,10 @@ one ends. A reader finds the last, and steps back from one to the next.
 """
 
 import json
+import mmap
 import struct
+import sys
 from collections.abc import Iterator
-from mmap import mmap
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class DigestWriter:
         return digest
 
 
-def digested_chunks(data: bytes | mmap, at: int) -> Iterator[Chunk]:
+def digested_chunks(data: bytes | mmap.mmap, at: int) -> Iterator[Chunk]:
     """As `chunks.unpack` from the header at byte `at`, but with digests in place of all that they cover."""
     header = chunks.body_at(data, at)
     digests, end = _chain(data, at + chunks.FRAME.size + len(header or b""))
@@ -68,7 +69,7 @@ def digested_chunks(data: bytes | mmap, at: int) -> Iterator[Chunk]:
     yield from chunks.unpack(data, end)
 
 
-def _chain(data: bytes | mmap, header_end: int) -> tuple[list[bytes], int]:
+def _chain(data: bytes | mmap.mmap, header_end: int) -> tuple[list[bytes], int]:
     """The digests' bodies and where the last ends. None of them, unless they lead back unbroken to the header."""
     at = data.rfind(chunks.DIGEST, 0)
     while at >= 0 and chunks.body_at(data, at) is None:
@@ -80,4 +81,11 @@ def _chain(data: bytes | mmap, header_end: int) -> tuple[list[bytes], int]:
         at -= covered_bytes + previous_size
         if not previous_size:
             return (bodies[::-1], end + chunks.FRAME.size + len(bodies[0])) if at == header_end else ([], 0)
+        _fetch(data, at, previous_size)
     return [], 0
+
+
+def _fetch(data: bytes | mmap.mmap, at: int, size: int) -> None:
+    """Asks for just these bytes. Left to itself, the system reads so far around each digest that it reads it all."""
+    if sys.platform != "win32" and isinstance(data, mmap.mmap) and 0 <= at < at + size <= len(data):
+        data.madvise(mmap.MADV_WILLNEED, at - at % mmap.PAGESIZE, size + mmap.PAGESIZE)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-_KEYS = {"before": "from", "after": "to"}
-
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -29,10 +27,13 @@ class Event:
     number: int | None = None
 
     def to_json(self) -> dict[str, Any]:
-        values = {_KEYS.get(field.name, field.name): getattr(self, field.name) for field in fields(self)}
+        values = {key: getattr(self, name) for name, key in _JSON_KEYS.items()}
         return {key: value for key, value in values.items() if value is not None}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Event":
-        found: dict[str, Any] = {field.name: values.get(_KEYS.get(field.name, field.name)) for field in fields(cls)}
+        found: dict[str, Any] = {name: values.get(key) for name, key in _JSON_KEYS.items()}
         return cls(**found)
+
+
+_JSON_KEYS = {field.name: field.name for field in fields(Event)} | {"before": "from", "after": "to"}
