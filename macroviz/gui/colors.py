@@ -14,7 +14,7 @@ class Colors:
     background: str
     panel: str
     control: str  # Buttons and menus.
-    raised: str  # What is chosen or pointed at, and the empty part of a bar.
+    raised: str  # What is chosen or pointed at.
     selection: str
     outline: str
     text: str
@@ -91,10 +91,21 @@ def palette(colors: Colors) -> QPalette:
     return made
 
 
+def top_row_style(scale: float) -> str:
+    """For the menu bar and the row of controls, `scale` times their usual size."""
+    return _TOP_ROW_STYLE.format(*(round(pixels * scale) for pixels in (TEXT_PX, 26, 18, 16, 28)))
+
+
 def style_sheet(colors: Colors) -> str:
     return _STYLE.format(**vars(colors), text_px=TEXT_PX)
 
 
+_TOP_ROW_STYLE = """
+QWidget, QTabBar#switcher {{ font-size: {0}px; }}
+QTabBar#switcher::tab {{ height: {1}px; padding: 0 {3}px; }}
+QToolButton, QPushButton, QLineEdit {{ min-height: {4}px; max-height: {4}px; padding-top: 1px; padding-bottom: 1px; }}
+QToolButton#icon {{ qproperty-iconSize: {2}px; }}
+"""
 _STYLE = """
 QFrame#panel {{ background: {panel}; border-radius: 6px; }}
 QLabel#muted {{ color: {muted}; }}
@@ -123,6 +134,7 @@ QTabBar {{ font-size: 12px; }}
 QTabBar::tab {{ background: {panel}; color: {muted}; padding: 4px 0; margin: 0 7px 4px; border: none; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom: 2px solid {muted}; }}
 QTabBar::tab:selected:focus {{ border-bottom-color: {accent}; }}
+QTabBar QToolButton {{ padding: 0; }}
 QTabBar#switcher {{ background: {control}; border-radius: 6px; font-size: {text_px}px; }}
 QTabBar#switcher::tab {{ background: none; height: 26px; padding: 0 16px; margin: 2px; }}
 QTabBar#switcher::tab {{ border: 1px solid transparent; border-radius: 5px; }}

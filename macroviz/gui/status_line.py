@@ -1,4 +1,4 @@
-"""The line at the bottom: what is going on, and messages that never wait for an answer. It never changes size."""
+"""The line at the bottom: what is going on, and messages that never wait for an answer. They move nothing."""
 
 import math
 import time
@@ -42,7 +42,7 @@ class StatusLine(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(_HEIGHT_PX)
+        self.set_scale(1)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Status")
         self.notices: list[Notice] = []
@@ -62,6 +62,10 @@ class StatusLine(QWidget):
     def text(self) -> str:
         """Every notice, the latest first."""
         return "\n".join(notice.text for notice in reversed(self.notices))
+
+    def set_scale(self, scale: float) -> None:
+        self._text_px = round(_TEXT_PX * scale)
+        self.setFixedHeight(round(_HEIGHT_PX * scale))
 
     def show_hint(self, text: str) -> None:
         self._add("hint", text)
@@ -120,12 +124,12 @@ class StatusLine(QWidget):
     def paintEvent(self, event: object) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.BACKGROUND)
-            painter.setFont(theme.font(_TEXT_PX))
+            painter.setFont(theme.font(self._text_px))
             box = QRectF(self.rect()).adjusted(4, 0, 0, 0)
             if status := redacted("   ·   ".join(filter(None, self.statuses.values()))):
                 room = box.width() * (0.4 if self.notices else 1)
                 width = min(painter.fontMetrics().horizontalAdvance(status) + 2, room)
-                theme.draw_text(painter, QRectF(box.x(), 0, width, box.height()), status, _TEXT_PX, theme.MUTED)
+                theme.draw_text(painter, QRectF(box.x(), 0, width, box.height()), status, self._text_px, theme.MUTED)
                 box.setLeft(box.x() + width + _GAP_PX)
             if self.notices:
                 self._paint_notice(painter, box, self.notices[-1])
@@ -135,11 +139,11 @@ class StatusLine(QWidget):
             theme.draw_panel(painter, box.adjusted(-4, 0, 0, 0).toRect(), ground)
             box.adjust(6, 0, -self._dismiss.width() - 8, 0)
         if earlier := len(self.notices) - 1:
-            theme.draw_text(painter, box, f"+{earlier} more", _TEXT_PX, theme.MUTED, theme.RIGHT)
-            box.adjust(0, 0, -70, 0)
+            theme.draw_text(painter, box, f"+{earlier} more", self._text_px, theme.MUTED, theme.RIGHT)
+            box.adjust(0, 0, -5.5 * self._text_px, 0)
         words = _SIGNS[notice.kind] + notice.text
         color = {"success": theme.ACCENT, "trouble": theme.WARNING}.get(notice.kind, theme.TEXT)
-        theme.draw_text(painter, box, words, _TEXT_PX, color, bold=notice.kind == "error")
+        theme.draw_text(painter, box, words, self._text_px, color, bold=notice.kind == "error")
 
 
 def _tidy(text: str) -> str:

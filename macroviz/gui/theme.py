@@ -105,7 +105,9 @@ def draw_bar(painter: QPainter, box: QRectF, share: float, color: QColor | str) 
     radius = box.height() / 3
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colors.raised))
+    ground = QColor(colors.muted)
+    ground.setAlphaF(0.2)  # So that it also shows on a chosen row.
+    painter.setBrush(ground)
     painter.drawRoundedRect(box, radius, radius)
     if share > 0:
         painter.setBrush(QColor(color))

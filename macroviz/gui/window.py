@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 from macroviz.audio.sources import is_url
 from macroviz.gui import explanations, theme
 from macroviz.gui.application import application
+from macroviz.gui.colors import top_row_style
 from macroviz.gui.controller import Controller
 from macroviz.gui.status_line import StatusLine
 from macroviz.gui.view import VIEWS, View
@@ -35,6 +36,8 @@ _SIZES = {"normal": (1280, 800), "compact": (320, 380)}
 _SMALLEST = {"normal": (800, 500), "compact": (230, 260)}
 _MARGINS = {"normal": (12, 4, 12, 4), "compact": (4, 4, 4, 4)}
 _TOP_ROW_PX = 32
+_LARGE_FROM = (1600, 950)  # In a larger window the top row and the status line grow, as the views do.
+_LARGEST_SCALE = 1.75
 
 
 class Window(QMainWindow):
@@ -167,6 +170,16 @@ class Window(QMainWindow):
 
     def _remember_geometry(self) -> None:
         self.controller.settings.geometry[self.mode] = bytes(self.saveGeometry().data()).hex()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        ratio = min(self.width() / _LARGE_FROM[0], self.height() / _LARGE_FROM[1])
+        scale = min(max(int(4 * ratio) / 4, 1), _LARGEST_SCALE)  # In steps, since restyling is slow.
+        if round(_TOP_ROW_PX * scale) != self.top_row.maximumHeight():
+            self.top_row.setFixedHeight(round(_TOP_ROW_PX * scale))
+            self.status.set_scale(scale)
+            for widget in self.top_row, self.menuBar():
+                widget.setStyleSheet(top_row_style(scale))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:

@@ -153,7 +153,8 @@ class History:
         rated = music & np.isfinite(energies)
         ratings = np.where(mostly & rated.any(axis=1), rated.sum(axis=1), np.nan)
         energy = np.where(rated, energies, 0).sum(axis=1) / ratings
-        return Bins(first * width_s, width_s, mean, energy, np.where(mostly, MUSIC, states.max(axis=1)))
+        other_states = np.where(music, NO_READING, states).max(axis=1)
+        return Bins(first * width_s, width_s, mean, energy, np.where(mostly, MUSIC, other_states))
 
     def _only_lengthens(self, records: np.ndarray) -> bool:
         """Whether the readings after the first of these, which is settled, give hindsight nothing new to weigh."""

@@ -197,7 +197,11 @@ class Speaker:
         resampler = soxr.ResampleStream(self.sample_rate, stream.samplerate, stream.channels)
         mix = _downmix(self._channels, stream.channels)
         step = round(_WRITE_S * self.sample_rate)
-        held = round((stream.latency + stream.blocksize / stream.samplerate) * self.sample_rate)
+        per_device_frame = self.sample_rate / stream.samplerate
+        # All of an empty device is free, and that can be more than its stated latency.
+        held = round(
+            max(stream.latency * stream.samplerate + stream.blocksize, stream.write_available) * per_device_frame
+        )
         cursor = self.heard
         gain, first = None, cursor
         while volume := self._wanted_volume():
@@ -219,11 +223,12 @@ class Speaker:
             stream.write(samples)
             if cursor - first > 2 * held:  # More than it can hold, so it really plays.
                 self._trouble = ""
-            in_resampler = round(resampler.delay() * self.sample_rate / stream.samplerate)
+            waiting = held + round((resampler.delay() - stream.write_available) * per_device_frame)
             with self._lock:
-                # The device is full again now, unless it has yet to fill for the first time.
+                # Until the device has filled for the first time, it may not have begun to play.
+                waiting = waiting if cursor - first > held else held
                 if self._volume and time.monotonic() - self._alive_at < _LATENCY_S:
-                    self._anchor = max(cursor - in_resampler - held, self._heard - held), time.monotonic()
+                    self._anchor = max(cursor - waiting, self._heard - held), time.monotonic()
         return True
 
     def _await_room(self, stream: Any, frames: int) -> bool:

@@ -63,15 +63,15 @@ class Playing(QWidget):
     def paintEvent(self, event: object) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.BACKGROUND)
-            box = QRectF(self.rect()).adjusted(8, 0, 0, 0)
+            box, pixels = QRectF(self.rect()).adjusted(8, 0, 0, 0), self.font().pixelSize()
             if self.title:
                 box.setHeight(box.height() / 2)
-                theme.draw_text(painter, box.translated(0, box.height()), self.title, 13)
+                theme.draw_text(painter, box.translated(0, box.height()), self.title, pixels - 1)
             advance = self.fontMetrics().horizontalAdvance
             named = min(advance(self.name) + 4, box.width() - advance(self.clock) - 10)
             color = theme.MUTED if self.title else theme.TEXT
-            theme.draw_text(painter, QRectF(box.x(), 0, named, box.height()), self.name, theme.TEXT_PX, color)
-            theme.draw_text(painter, box.adjusted(max(named, 0) + 10, 0, 0, 0), self.clock, 13, theme.MUTED)
+            theme.draw_text(painter, QRectF(box.x(), 0, named, box.height()), self.name, pixels, color)
+            theme.draw_text(painter, box.adjusted(max(named, 0) + 10, 0, 0, 0), self.clock, pixels - 1, theme.MUTED)
 
 
 class Controls(QWidget):
@@ -103,9 +103,9 @@ class Controls(QWidget):
         queued, audible = len(controller.queue) > 1, bool(session and session.is_audible)
         can_play, roomy = bool(session and session.can_play), self.width() >= _ROOMY_PX
         shown = {
-            self._previous: queued,
+            self._previous: queued and roomy,
             self.play: can_play,
-            self._next: queued,
+            self._next: queued and roomy,
             self._mute: audible,
             self.volume: audible and roomy,
             self.meter: can_play and (roomy or not audible),  # An input's meter warns of clipping.

@@ -11,7 +11,6 @@ from macroviz.gui.listen.panels.summary import Summary
 from macroviz.gui.listen.panels.tracks import TrackList
 from macroviz.gui.window import Window
 
-_TAB_MARGINS_PX = 15
 _SMALLEST_PX = 10
 
 
@@ -45,7 +44,7 @@ class SideTabs(QTabWidget):
         scroll.setWidget(self.summary)
         pages = self.tracks, self.changes, self.fits_next, scroll, self.queue
         for page, name in zip(pages, ("Tracks", "Changes", "Fits next", "Summary", "Queue"), strict=True):
-            self.addTab(page, name)
+            self.addTab(page, name.upper())
         self.tabBar().setAccessibleName("Lists")
         self.setUsesScrollButtons(False)
         self._show_queue_tab()
@@ -66,14 +65,16 @@ class SideTabs(QTabWidget):
         self._size_tabs()
 
     def _size_tabs(self) -> None:
-        """As large as the rows under them, if they then fit."""
+        """Nearly as large as the rows under them, if they then fit."""
         names = [self.tabText(index) for index in range(self.count()) if self.isTabVisible(index)]
-        room, pixels = self.width() - _TAB_MARGINS_PX * len(names), round(text_px(self))
-        while pixels > _SMALLEST_PX and sum(theme.text_width(name, pixels) for name in names) > room:
+        pixels = round(0.88 * text_px(self))
+        while (
+            pixels > _SMALLEST_PX and sum(theme.text_width(name, pixels) + pixels + 2 for name in names) > self.width()
+        ):
             pixels -= 1
         if pixels != self._pixels:
             self._pixels = pixels
-            self.tabBar().setStyleSheet(f"font-size: {pixels}px")
+            self.tabBar().setStyleSheet(f"* {{ font-size: {pixels}px }} ::tab {{ margin: 0 {pixels // 2}px 4px }}")
 
     def _new_fits_next(self) -> QWidget:
         from macroviz.gui.library.fits_next import FitsNext

@@ -16,9 +16,10 @@ from macroviz.gui.ticks import ticks
 from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import MUSIC, rgb
 from macroviz.session.history import NO_READING, Bins, History
-from macroviz.tracking.hindsight import Section, Track
+from macroviz.tracking.hindsight import Section
 
-_DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)  # So that colour is not all that differs.
+# So that the curves differ in more than colour: lengths of line and gap, in heights of the text.
+_DASHES = ((), (0.5, 0.25), (0.15, 0.2))
 _STATE_OPACITIES = np.array([235, 130, 85, 40], np.uint8)  # Of music in its colours, and of the other states in grey.
 _PIXELS_PER_BIN = 2
 _MOST_ENERGY = 10
@@ -89,7 +90,7 @@ class TimelineDrawing:
         size = min(pixels - 1, step)
         for row, axis in enumerate(axis_titles(self.history.legend)):
             y = lane.center().y() + (row - 1) * step
-            self.painter.setPen(QPen(QColor(theme.AXIS_COLORS[row]), pixels / 7, _DASHES[row], Qt.PenCapStyle.FlatCap))
+            self.painter.setPen(self._axis_pen(row, pixels / 7))
             self.painter.drawLine(QLineF(2, y, 1.5 * pixels, y))
             words = QRectF(1.9 * pixels, y - step / 2, lane.x() - 2.1 * pixels, step)
             theme.draw_text(self.painter, words, axis, size, theme.MUTED)
@@ -105,8 +106,7 @@ class TimelineDrawing:
             self._write(box, words, theme.MUTED, theme.CENTER)
 
     def _draw_gaps(self) -> None:
-        sections = self.history.sections
-        for before, after in pairwise(sections):
+        for before, after in pairwise(self.history.sections):
             if (
                 after.start > before.end
                 and (box := self.layout.box(before.end, after.start, self.layout.plot)).width() > 0
@@ -158,8 +158,14 @@ class TimelineDrawing:
 
     def _draw_character(self, lane: QRectF, bins: Bins) -> None:
         self._draw_scale(lane, "0", "100%")
-        for shares, color, dashes in zip(bins.weights.T, theme.AXIS_COLORS, _DASHES, strict=True):
-            self._draw_curve(lane, bins, shares, QPen(QColor(color), 0, dashes))
+        for axis, shares in enumerate(bins.weights.T):
+            self._draw_curve(lane, bins, shares, self._axis_pen(axis, 0))
+
+    def _axis_pen(self, axis: int, width: float) -> QPen:
+        pen = QPen(QColor(theme.AXIS_COLORS[axis]), width, c=Qt.PenCapStyle.FlatCap)
+        if _DASHES[axis]:
+            pen.setDashPattern([length * self._pixels / (width or 1) for length in _DASHES[axis]])
+        return pen
 
     def _draw_energy(self, lane: QRectF, bins: Bins) -> None:
         self._draw_scale(lane, "0", str(_MOST_ENERGY))
@@ -183,7 +189,9 @@ class TimelineDrawing:
 
     def _draw_key(self, lane: QRectF, _: Bins) -> None:
         for track in self._tracks if self._tells_tracks_apart else ():
-            self._write_if_room(self._box_of(track, lane), wording.key_text(track.key, in_camelot=self.in_camelot))
+            self._write_if_room(
+                self.layout.box(track.start, track.end, lane), wording.key_text(track.key, in_camelot=self.in_camelot)
+            )
 
     def _draw_markers(self) -> None:
         layout, pixels = self.layout, self._pixels
@@ -234,9 +242,6 @@ class TimelineDrawing:
         self._rule(box.x(), box.y() + 2, box.x(), box.bottom(), theme.OUTLINE)
         self._write(box.adjusted(4, 0, -2, 0), name, color)
         return True
-
-    def _box_of(self, track: Track, lane: QRectF) -> QRectF:
-        return self.layout.box(track.start, track.end, lane)
 
     def _write_if_room(self, box: QRectF, words: str, color: str = "") -> bool:
         has_room = box.width() > len(words) and box.width() >= theme.text_width(words, self._pixels) + 6
