@@ -22,6 +22,7 @@ _USUAL_SMOOTHING = 0.15
 _WEAK_BELOW = 0.5  # Of the usual fit. Below it the grid runs on as it was.
 _USUAL_KEPT = 0.985  # At each weak step, so that after half a minute weak beats are followed too.
 _SAME_TEMPO_WITHIN = 0.12
+_SETTLED_WITHIN_S = 0.005  # A grid that moved less than this skips the next step, which saves time.
 _OWED_BEATS = 0.1  # A beat that the grid has just moved this far into the past is still given, at once.
 _LEAST_NOTICE_S = 0.001
 
@@ -57,6 +58,7 @@ class BeatGrid:
         self.beat_s = math.nan
         self.period_s = math.nan
         self._usual_fit = 0.0
+        self._rests = False
 
     def step(self, step: Step) -> None:
         if new_music_began_s(step) is not None:
@@ -68,6 +70,9 @@ class BeatGrid:
         bpm = self._tempo.bpm
         if math.isnan(bpm):
             self.beat_s = self.period_s = math.nan
+            return
+        if self._rests:
+            self._rests = False
             return
         fits = grid_fits(curves[:, BEAT], bpm / 60)
         best_fit = float(fits.max())
@@ -87,8 +92,11 @@ class BeatGrid:
         drift, place = divmod(int(scores.argmax()), _PHASES)
         before, top, after = fits[drift].take((place - 1, place, place + 1), mode="wrap").tolist()
         shift = (before - after) / min(2 * (before - 2 * top + after), -1e-9)  # To the top of their parabola.
-        self.period_s = 1 / (bpm / 60 + float(_DRIFTS_HZ[drift]))
-        self.beat_s = time_s - (place + min(max(shift, -2), 2)) / _PHASES * self.period_s
+        period_s = 1 / (bpm / 60 + float(_DRIFTS_HZ[drift]))
+        beat_s = time_s - (place + min(max(shift, -2), 2)) / _PHASES * period_s
+        self._rests = abs(math.remainder(beat_s - self.beat_s, self.period_s)) < _SETTLED_WITHIN_S
+        self.beat_s = beat_s
+        self.period_s = period_s
 
 
 class NextBeat:

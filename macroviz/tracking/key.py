@@ -15,14 +15,14 @@ from macroviz.model.network import softmax
 from macroviz.tracking.columns import NO_NAME
 from macroviz.tracking.step import Step
 
-DECIDE_EVERY_S = 1.0
+DECIDE_EVERY_S = 2.0
 _MEMORIES_S = np.array([[40.0], [6.0]], np.float32)  # The long one names the key; the short one notices a new key.
-_LEAST_HEARD_S = 3.0
+_LEAST_HEARD_S = 4.0  # New music starts afresh, and until so much of it is heard the old key stays on show.
 _SHOW_ABOVE = 0.2  # The probability of the likeliest key.
 _HIDE_BELOW = 0.12
-_LOYALTY = 0.3  # Log-odds in favour of the key on show.
-_REFUTED_BELOW = -4.5  # Log-odds of the key on show against the likeliest, in the short memory.
-_REFUTED_FOR_S = 5.0  # Longer than a passing chord.
+_LOYALTY = 0.6  # Log-odds in favour of the key on show.
+_REFUTED_BELOW = -2.0  # Log-odds of the key on show against the likeliest, in the short memory.
+_REFUTED_FOR_S = 6.0  # Longer than a passing chord.
 _LEAST_STRENGTH = 0.002  # Added to the mean pitch strength, so that the traces in drums and noise stay small.
 _LEAST_SPREAD = 0.2
 
@@ -81,7 +81,7 @@ class Key:
 
     def step(self, step: Step) -> None:
         if step.genre_began_s is not None or step.track_began_s is not None:
-            self._keep_only_the_recent()
+            self._heard_s[:] = 0
         self.hear(step.time_s, step.windows.pitches[step.row])
         step.reading["key"] = self.key
 
@@ -102,10 +102,7 @@ class Key:
             is_refuted = recent[self.key] - recent.max() < _REFUTED_BELOW
             self._refuted_s = self._refuted_s + DECIDE_EVERY_S if is_refuted else 0
             if self._refuted_s >= _REFUTED_FOR_S:
-                self._keep_only_the_recent()
+                self._means[0] = self._means[1]
+                self._heard_s[0] = self._heard_s[1]
+                self._refuted_s = 0
         self.key = int(scores.argmax()) if is_sure else NO_NAME
-
-    def _keep_only_the_recent(self) -> None:
-        self._means[0] = self._means[1]
-        self._heard_s[0] = self._heard_s[1]
-        self._refuted_s = 0

@@ -1,23 +1,24 @@
-"""The steady tempo: each second a small network votes on the candidates, and the votes are added up."""
+"""The steady tempo: every 2 s a small network votes on the candidates, and the votes are added up."""
 
 import math
 
 import numpy as np
 
 from macroviz.errors import MacrovizError
-from macroviz.features.beat_curves import BEAT, CURVE_RATE
+from macroviz.features.beat_curves import BEAT, CURVE_FRAMES, CURVE_RATE
 from macroviz.features.grid import WINDOW_S
 from macroviz.features.memory import Named
 from macroviz.features.trained import trained_arrays
 from macroviz.tracking.pulse import CANDIDATES_BPM, RANGE_BPM, Pulse
 from macroviz.tracking.step import Step
 
-DECIDE_EVERY_S = 1.0
+DECIDE_EVERY_S = 2.0
+_HURRIED_EVERY_S = 1.0  # While new music begins, or a clear tempo moves.
 HOLD_S = 32.0  # The longest breakdown that keeps its tempo: 16 bars at 120 bpm.
 _RANGE_SLACK = 1.01  # A set at 120 bpm is within a range that starts at 120, though it may measure 119.9.
 
 # Votes are natural logarithms of probabilities against the best candidate's, so 0 at most.
-_VOTES_KEPT = 0.92  # From one decision to the next: a memory of about 12 s.
+_VOTES_KEPT = 0.87  # From one decision to the next: a memory of about 15 s.
 _VOTES_KEPT_FOR_NEW_MUSIC = 0.1  # Enough to keep the octave through a beatmatched blend.
 _LOWEST_VOTE = -4.0
 _LOYALTY = 0.15  # Added to each vote for the tempo on show, which keeps it from flipping between half and double.
@@ -32,19 +33,19 @@ _SHOW_ABOVE = 0.12
 _HIDE_BELOW = 0.05
 _HOLD_ABOVE = 0.4  # Only so clear a pulse is exact enough to be carried through a breakdown.
 _OTHER_MUSIC_ABOVE = 0.3  # An unrelated tempo that is this clear ends a breakdown.
-_CLARITY_SMOOTHING = 0.3  # The share of each new measurement.
+_CLARITY_SMOOTHING = 0.4  # The share of each new measurement.
 
 # A measurement this near the tempo on show moves it only part of the way, which averages out its error.
 _SAME_WITHIN = 0.04
 _JITTER = 0.003  # Up to here it is moved least. Further off, the clearer the measurement, the more.
-_LEAST_MOVE = 0.2
+_LEAST_MOVE = 0.3
 _MOST_MOVE = 0.7
 
 # A breakdown shows in the height of the beat curve's recent peaks, as a share of their usual height.
 _RECENT_FRAMES = 2 * CURVE_RATE
 _BREAKDOWN_BELOW = 0.75
 _DROP_ABOVE = 0.85
-_USUAL_SMOOTHING = 0.15
+_USUAL_SMOOTHING = 0.25
 
 
 def new_music_began_s(step: Step) -> float | None:
@@ -83,7 +84,7 @@ class Tempo:
         self._usual_height = 0.0
         self._pulse: Pulse | None = None  # The last one measured.
         self._measured_s = -math.inf
-        self._began_s = -math.inf
+        self._began_s = math.inf  # When this music began. What came before is left out.
         self.set_range(tempo_range)
 
     def set_range(self, tempo_range: tuple[float, float] | None) -> None:
@@ -92,23 +93,24 @@ class Tempo:
         self._low = low / _RANGE_SLACK
         self._high = high * _RANGE_SLACK
         self._outside = np.where(CANDIDATES_BPM.clip(self._low, self._high) == CANDIDATES_BPM, 0, -np.inf)
-        self._decided_s = -math.inf
+        self._due_s = -math.inf
 
     def step(self, step: Step) -> None:
         if (began_s := new_music_began_s(step)) is not None:
-            self._began_s = min(began_s, step.time_s - WINDOW_S)
+            self._began_s = began_s
             self._votes *= _VOTES_KEPT_FOR_NEW_MUSIC
             self._clarity = min(self._clarity, _HOLD_ABOVE)
             self._usual_height = 0.0
-            self._decided_s = -math.inf
+            self._due_s = -math.inf
         self.hear(step.time_s, step.windows.beat_curves[step.row])
         step.reading["bpm"] = self.bpm
 
     def hear(self, time_s: float, curves: np.ndarray) -> None:
         """`curves` is (CURVE_FRAMES, 6), and ends at `time_s`."""
-        if time_s - self._decided_s < DECIDE_EVERY_S - 1e-6:
+        if time_s < self._due_s - 1e-6:
             return
-        self._decided_s = time_s
+        self._due_s = time_s + DECIDE_EVERY_S
+        self._began_s = min(self._began_s, time_s - WINDOW_S)
         pulse = Pulse(curves[-round(min((time_s - self._began_s) * CURVE_RATE, len(curves))) :])
         scores = candidate_scores(pulse.clues(), self._network)
         height = float(curves[-_RECENT_FRAMES:, BEAT].max())
@@ -122,6 +124,9 @@ class Tempo:
         self._vote(scores)
         bpm, clarity = self._choose(pulse)
         self._clarity += (_CLARITY_SMOOTHING if self._pulse else 1) * (clarity - self._clarity)
+        is_moving = self._clarity > _HOLD_ABOVE and (self._refutations or abs(bpm / self.bpm - 1) > _JITTER)
+        if is_moving or time_s - self._began_s < CURVE_FRAMES / CURVE_RATE:
+            self._due_s = time_s + _HURRIED_EVERY_S
         self._pulse = pulse
         self._show(bpm, clarity)
 
