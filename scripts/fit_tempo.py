@@ -21,10 +21,10 @@ from macroviz.tracking.pulse import CANDIDATES_BPM, Pulse
 from macroviz.tracking.tempo import Tempo
 
 HIDDEN = 32
-STEPS = 2000
+STEPS = 4000
 BATCH = 48
 LEARNING_RATE = 1e-2
-WEIGHT_DECAY = 0.2
+WEIGHT_DECAY = 0.1
 MOMENTS = 4  # Of each example.
 UNALTERED_WEIGHT = 3  # A changed speed does not change the octave, though listeners might have.
 BEAT_TOLERANCE_S = 0.07

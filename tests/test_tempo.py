@@ -34,6 +34,11 @@ def test_a_riff_in_dotted_eighths_does_not_outvote_the_drums(bpm):
     np.testing.assert_allclose(between(readings, "bpm", 6), bpm, atol=0.5)
 
 
+def test_drums_that_join_a_riff_correct_its_tempo():
+    readings = hear(with_breakdown(128, 0, 15, 32, dotted_eighths(128, 32)))
+    assert readings[-1].bpm == pytest.approx(128, abs=0.5)
+
+
 @pytest.mark.parametrize(("tempo_range", "expected"), [((60, 100), 87), ((120, 180), 174)])
 def test_a_tempo_range_settles_half_and_double(tempo_range, expected):
     assert hear(drums(174, 15, kicks=(0, 2.5)), tempo_range=tempo_range)[-1].bpm == pytest.approx(expected, abs=0.5)
@@ -51,6 +56,13 @@ def test_the_range_changes_on_a_running_analyzer_without_a_gap(in_a_breakdown):
     assert len(after) == 40
     assert np.isfinite(after["bpm"]).all()
     np.testing.assert_allclose(after["bpm"][5:], 80, atol=0.5)
+
+
+def test_a_range_that_holds_no_multiple_of_the_tempo_shows_none():
+    samples, analyzer = four_to_the_floor(120, 16), macroviz.Analyzer(RATE)
+    analyzer.push(samples[: 10 * RATE])
+    analyzer.tempo_range = (135, 145)
+    assert np.isnan(analyzer.push(samples[10 * RATE :])["bpm"][5:]).all()
 
 
 @pytest.mark.parametrize("tempo_range", [(150, 120), (10, 100), "fast"])

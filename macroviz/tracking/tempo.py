@@ -25,12 +25,13 @@ _LOYALTY = 0.15  # Added to each vote for the tempo on show, which keeps it from
 _REFUTED_BELOW = -3.0
 _REFUTATIONS = 2  # So many in a row, by an unrelated tempo, mean that other music has begun.
 # A riff or a half-time passage suggests these multiples of the tempo, so they refute nothing.
-_RELATED = (1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 4 / 3, 3 / 2, 2, 3)
+_DOTTED = (2 / 3, 3 / 4, 4 / 3, 3 / 2)
+_RELATED = (1 / 3, 1 / 2, 1, 2, 3, *_DOTTED)
 _RELATED_WITHIN = 0.02
 
 # Clarity is as Pulse.refine gives it.
-_SHOW_ABOVE = 0.12
-_HIDE_BELOW = 0.05
+_SHOW_ABOVE = 0.1
+_HIDE_BELOW = 0.04
 _HOLD_ABOVE = 0.4  # Only so clear a pulse is exact enough to be carried through a breakdown.
 _OTHER_MUSIC_ABOVE = 0.3  # An unrelated tempo that is this clear ends a breakdown.
 _CLARITY_SMOOTHING = 0.4  # The share of each new measurement.
@@ -43,8 +44,8 @@ _MOST_MOVE = 0.7
 
 # A breakdown shows in the height of the beat curve's recent peaks, as a share of their usual height.
 _RECENT_FRAMES = 2 * CURVE_RATE
-_BREAKDOWN_BELOW = 0.75
-_DROP_ABOVE = 0.85
+_BREAKDOWN_HEIGHTS = (0.75, 0.85)  # It begins below the first, and ends above the second.
+_RIFF_HEIGHTS = (0.96, 1.02)  # The same where a dotted riff is left, whose notes pass for beats.
 _USUAL_SMOOTHING = 0.25
 
 
@@ -66,8 +67,8 @@ def candidate_scores(clues: np.ndarray, network: Named) -> np.ndarray:
     return np.maximum(clues @ network["hidden"] + network["hidden_bias"], 0) @ network["output"]
 
 
-def _is_related(ratio: float) -> bool:
-    return any(abs(ratio / related - 1) < _RELATED_WITHIN for related in _RELATED)
+def _is_near(ratio: float, multiples: tuple[float, ...]) -> bool:
+    return any(abs(ratio / multiple - 1) < _RELATED_WITHIN for multiple in multiples)
 
 
 class Tempo:
@@ -114,7 +115,8 @@ class Tempo:
         pulse = Pulse(curves[-round(min((time_s - self._began_s) * CURVE_RATE, len(curves))) :])
         scores = candidate_scores(pulse.clues(), self._network)
         height = float(curves[-_RECENT_FRAMES:, BEAT].max())
-        self.is_held = self._is_in_a_breakdown(time_s, height) and not self._hears_other_music(pulse, scores)
+        can_hold = self._clarity > _HOLD_ABOVE and time_s - self._measured_s < HOLD_S
+        self.is_held = can_hold and self._is_in_a_breakdown(height, pulse, scores)
         if self._pulse and self.is_held:
             if not self._low <= self.bpm <= self._high:
                 self._show(*self._choose(self._pulse))
@@ -130,13 +132,14 @@ class Tempo:
         self._pulse = pulse
         self._show(bpm, clarity)
 
-    def _is_in_a_breakdown(self, time_s: float, height: float) -> bool:
-        can_hold = self._clarity > _HOLD_ABOVE and time_s - self._measured_s < HOLD_S
-        return can_hold and height < (_DROP_ABOVE if self.is_held else _BREAKDOWN_BELOW) * self._usual_height
-
-    def _hears_other_music(self, pulse: Pulse, scores: np.ndarray) -> bool:
-        bpm, clarity = pulse.refine(float(CANDIDATES_BPM[scores.argmax()]))
-        return clarity > _OTHER_MUSIC_ABOVE and not _is_related(bpm / self.bpm)
+    def _is_in_a_breakdown(self, height: float, pulse: Pulse, scores: np.ndarray) -> bool:
+        """Whether the drums have gone and left nothing clear, or only a riff, to measure."""
+        best_bpm = float(CANDIDATES_BPM[scores.argmax()])
+        is_riff = _is_near(best_bpm / self.bpm, _DOTTED)
+        begins_below, ends_above = _RIFF_HEIGHTS if is_riff else _BREAKDOWN_HEIGHTS
+        if height >= (ends_above if self.is_held else begins_below) * self._usual_height:
+            return False
+        return _is_near(best_bpm / self.bpm, _RELATED) or pulse.refine(best_bpm)[1] < _OTHER_MUSIC_ABOVE
 
     def _choose(self, pulse: Pulse) -> tuple[float, float]:
         """The tempo with the most votes within the range, and its clarity."""
@@ -147,6 +150,8 @@ class Tempo:
         if (change := abs(bpm / self.bpm - 1)) < _SAME_WITHIN:
             move = _LEAST_MOVE if change < _JITTER else min(max(clarity, _LEAST_MOVE), _MOST_MOVE)
             bpm = self.bpm + move * (bpm - self.bpm)
+        elif clarity < _SHOW_ABOVE:
+            bpm = self.bpm  # Another tempo must be clear in itself to take over.
         is_clear = self._clarity > (_SHOW_ABOVE if math.isnan(self.bpm) else _HIDE_BELOW)
         self.bpm = bpm if is_clear and self._low <= bpm <= self._high else math.nan
 
@@ -155,7 +160,7 @@ class Tempo:
         votes = scores - scores.max()
         chosen = slice(max(self._choice - 1, 0), self._choice + 2)
         ratio = float(CANDIDATES_BPM[best] / CANDIDATES_BPM[self._choice])
-        is_refuted = votes[chosen].max() - votes[best] < _REFUTED_BELOW and not _is_related(ratio)
+        is_refuted = votes[chosen].max() - votes[best] < _REFUTED_BELOW and not _is_near(ratio, _RELATED)
         self._refutations = self._refutations + 1 if is_refuted else 0
         self._votes *= 0 if self._refutations >= _REFUTATIONS else _VOTES_KEPT
         self._votes += np.maximum(votes - votes[best], _LOWEST_VOTE)
