@@ -8,11 +8,12 @@ import shutil
 import signal
 import subprocess
 import wave
-from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
 from commands import COMMAND, assert_one_line, run
+from outcomes import page
 from sounds import mono, save
 from virtual_card import wait_for
 
@@ -21,18 +22,28 @@ from macroviz.features.extractor import paper_features
 
 GENRES = {"Strings": 1, "Drum+Bass": 20, "<b>Heavy": 39}  # And where each is in the demo.
 TRACKS = 5
+LEARNED_S = 9  # Of each part of the demo. The rest is never trained on.
+UNHEARD_S = 7
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory, demo):
-    """Holds `crate`, in which each track is a part of the demo at a speed of its own, and a shared `cache`."""
+    """Holds `crate`, in which each track begins a part of the demo at a speed of its own, and a shared `cache`.
+
+    `unheard` has what follows in each part, at two other speeds: under a known artist's name, and a new one's.
+    """
     folder, music = tmp_path_factory.mktemp("home"), mono(demo)
     for genre, start_s in GENRES.items():
         for number, suffix in zip(range(TRACKS), ("mp3", "flac", "WAV", "m4a", "ogg"), strict=True):
             (album := folder / "crate" / genre / f"Album {number // 2}").mkdir(parents=True, exist_ok=True)
-            samples = np.resize(music[start_s * 16_000 :][: 15 * 16_000], 27 * 16_000)[:, None]
+            samples = np.resize(music[start_s * 16_000 :][: LEARNED_S * 16_000], 27 * 16_000)[:, None]
             tag = "-metadata", f"artist={genre} player {number}"
             save(album / f"{number} é.{suffix}", samples, *tag, "-ar", 22_050, rate=15_000 + 500 * number)
+        (folder / "unheard" / genre).mkdir(parents=True)
+        samples = music[(start_s + LEARNED_S) * 16_000 :][: UNHEARD_S * 16_000, None]
+        for number, rate in (0, 15_750), (TRACKS, 16_250):
+            tag = "-metadata", f"artist={genre} player {number}"
+            save(folder / "unheard" / genre / f"{number}.flac", np.tile(samples, (2, 1)), *tag, rate=rate)
         (album / "cover.jpg").write_bytes(b"\xff\xd8")
     (album / "broken.mp3").write_text("not sound")
     return folder
@@ -55,14 +66,21 @@ def cached(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("output.pkl")}
 
 
-def page(path):
-    """The tags, the text and the addresses of a page."""
-    tags, texts, links = [], [], []
-    parser = HTMLParser()
-    parser.handle_data = texts.append
-    parser.handle_starttag = lambda tag, pairs: (tags.append(tag), links.extend({"src", "href"} & dict(pairs).keys()))
-    parser.feed(path.read_text(encoding="utf-8"))
-    return tags, " ".join(texts), links
+def recalls(model, folder=Path("unheard")):
+    """For each genre, the share of the windows of its unheard tracks that get it."""
+    return [
+        np.mean(
+            [
+                np.mean(macroviz.analyze(path, model=model)["segment_genre"] == genre)
+                for path in tracks_of(genre, folder)
+            ]
+        )
+        for genre in GENRES
+    ]
+
+
+def tracks_of(genre, folder):
+    return sorted((folder / genre).rglob("*.flac"))
 
 
 def test_a_crate_gives_a_model_of_its_own_genres(trained, home, demo):
@@ -70,9 +88,9 @@ def test_a_crate_gives_a_model_of_its_own_genres(trained, home, demo):
     assert re.findall(r"skipped .*/(.*?):", trained.stderr) == ["broken.mp3"]
     model = macroviz.load_model("mine.npz")
     assert model.legend.axes == ("dance", "<b>Heavy", "Strings")
-    sections = macroviz.analyze(demo, model=model).sections()
-    assert [section.genre for section in sections] == list(GENRES)
-    assert [model.legend.axes[np.argmax(s.weights)] for s in sections] == ["Strings", "dance", "<b>Heavy"]
+    assert min(recalls(model)) > 0.8
+    for genre, axis in zip(GENRES, ("Strings", "dance", "<b>Heavy"), strict=True):
+        assert np.nanmean(macroviz.analyze(home / "unheard" / genre / "0.flac", model=model)[axis]) > 0.5
 
     assert run("analyze", demo, "--model", "mine.npz", "--out", "out").returncode == 0
     with (home / "out" / "demo.opus.csv").open(encoding="utf-8") as file:
@@ -132,37 +150,30 @@ def test_stopping_keeps_the_cached_work_and_the_old_model(tmp_path, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("options", "axes", "tables", "accuracy"),
-    [(["--method=classification"], 3, 2, 0.6), (["--method=clustering", "--clusters=2"], 2, 3, 1 / 3)],
+    ("options", "axes", "tables"),
+    [(["--method=classification"], 3, 2), (["--method=clustering", "--clusters=2"], 2, 3)],
 )
-def test_the_papers_methods_give_ordinary_models(home, demo, options, axes, tables, accuracy):
+def test_the_papers_methods_give_ordinary_models(home, options, axes, tables):
     result = run("train", "crate", "--out", "paper.npz", "--generations", 2, *options)
     assert result.returncode == 0, result.stderr
     model = macroviz.load_model("paper.npz")
     chosen = model.training["chosen_features"]
     assert set(chosen) < set(paper_features())
     assert (len(model.legend.axes), model.mixtures.means.shape[1]) == (axes, len(chosen))
-    readings = macroviz.analyze(demo, model=model)
-    truth = np.array(list(GENRES))[np.searchsorted([20.5, 38.5], readings["time"])]
-    assert np.mean(readings["segment_genre"] == truth) > accuracy
+    assert np.mean(recalls(model)) > 0.6  # Any constant answer gets a third.
     tags, text, _ = page(home / "paper.html")
     assert (tags.count("svg"), tags.count("table")) == (2, tables)
     assert ", ".join(chosen) in text
 
 
 def test_evaluate_agrees_with_analyze_and_warns_of_known_artists(trained, home, tmp_path):
-    shutil.copytree(home / "crate", folder := tmp_path / "crate")
-    (folder / "Strings" / "Album 0").rename(folder / "Drum+Bass" / "Misfiled")
+    shutil.copytree(home / "unheard", folder := tmp_path / "unheard")
+    tracks_of("Strings", folder)[0].rename(folder / "Drum+Bass" / "misfiled.flac")
     result = run("evaluate", folder, "--model", "mine.npz")
-    assert "15 of the 15 artists were in training" in result.stderr
+    assert "3 of the 6 artists were in training" in result.stderr
     per_segment, per_clip = re.findall(r"([\d.]+)%  \(95% interval ([\d.]+)% to ([\d.]+)%", result.stdout)
-    assert float(per_clip[1]) < float(per_clip[0]) == round(100 * (1 + 1 + 5 / 7) / 3, 1) < float(per_clip[2])
-    tracks = {genre: list((folder / genre).rglob("*é*")) for genre in GENRES}
-    hits = [
-        np.mean([np.mean(macroviz.analyze(path, model="mine.npz")["segment_genre"] == genre) for path in paths])
-        for genre, paths in tracks.items()
-    ]
-    assert float(per_segment[0]) == pytest.approx(100 * np.mean(hits), abs=0.06)
+    assert float(per_clip[1]) < float(per_clip[0]) == round(100 * (1 + 1 + 2 / 3) / 3, 1) < float(per_clip[2])
+    assert float(per_segment[0]) == pytest.approx(100 * np.mean(recalls("mine.npz", folder)), abs=0.06)
 
 
 def test_too_little_is_refused_at_once_saying_what_is_needed(home, tmp_path):
@@ -173,3 +184,19 @@ def test_too_little_is_refused_at_once_saying_what_is_needed(home, tmp_path):
     assert_one_line(run("train", tmp_path, "--out", "song.mp3"), "song.mp3", ".npz")
     assert_one_line(run("evaluate", tmp_path), "named after a genre of the model")
     assert not (home / "no.npz").exists()
+
+
+def test_evaluate_scores_the_styles_too_in_tables_that_fit_a_terminal(home, tmp_path):
+    track = home / "unheard" / "Drum+Bass" / "0.flac"
+    heard = macroviz.analyze(track)["segment_style"]
+    likeliest = max(macroviz.load_model().legend.styles, key=list(heard).count)
+    never = next(style for style in macroviz.load_model().legend.styles if style not in heard)
+    for inner in likeliest, never, "An album":
+        (tmp_path / "electronic" / inner).mkdir(parents=True)
+        shutil.copy(track, tmp_path / "electronic" / inner)
+    result = run("evaluate", tmp_path, "--jobs", 1)
+    genres, styles = result.stdout.split("Styles: ")
+    assert (genres[:7], styles[:7]) == ("3 files", "2 files")
+    per_segment = float(re.search(r"segment: +([\d.]+)%", styles)[1])
+    assert 0 < per_segment == pytest.approx(100 * np.mean(heard == likeliest) / 2, abs=0.06)
+    assert max(map(len, result.stdout.splitlines())) <= 110

@@ -71,11 +71,15 @@ class Results:
     @classmethod
     def of(cls, outcome: "Outcome") -> "Results":
         legend, counts = outcome.model.legend, outcome.model.training.get("labels", {})
-        styles = getattr(outcome, "held_out_styles", None)
+        styles = outcome.held_out_styles
+        # The legend adds its genre to a style's name only where two genres share that name.
+        style_counts = dict(counts.get("styles", {}))
+        for style, parent in zip(legend.styles, legend.style_parents, strict=True):
+            style_counts.setdefault(style, style_counts.get(f"{style} ({parent})", [0, 0]))
         return cls(
             model_hash=legend.model_hash,
             genres=_scorecard(legend.genres, outcome.held_out, counts.get("genres", {})),
-            styles=_scorecard(legend.styles, styles, counts.get("styles", {})) if styles else None,
+            styles=_scorecard(legend.styles, styles, style_counts) if styles else None,
             make_up=_row_shares(outcome.make_up),
             counts=outcome.counts,
             searches=[SearchResult(s.clusters, s.features, s.progress.tolist(), s.accuracy) for s in outcome.searches],
@@ -108,8 +112,8 @@ def label_counts(tracks: Sequence["Track"]) -> dict[str, dict[str, list[int]]]:
     artists: dict[str, dict[str, list[str]]] = {"genres": {}, "styles": {}}
     for track in tracks:
         artists["genres"].setdefault(track.label, []).append(track.artist)
-        if style := getattr(track, "style", ""):
-            artists["styles"].setdefault(style, []).append(track.artist)
+        if track.style:
+            artists["styles"].setdefault(f"{track.style} ({track.label})", []).append(track.artist)
     return {kind: {name: [len(own), len(set(own))] for name, own in named.items()} for kind, named in artists.items()}
 
 
