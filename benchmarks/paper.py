@@ -1,4 +1,4 @@
-"""The paper's Tables 1 to 3 on its five genres, fitted on `train` and scored on `test`, beside the default recipe.
+"""The paper's Tables 1 to 3 on its five genres, fitted on `train` and scored on `test`.
 
 python benchmarks/paper.py CORPUS [--seed N] [--out DIR] [--cross-validate]
 """
@@ -12,12 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from macroviz import analyze
 from macroviz.model.legend import title
-from macroviz.training.data.corpus import Track, divide, find_tracks
+from macroviz.training.data.corpus import divide, find_tracks
 from macroviz.training.outcome import HeldOut, Request
 from macroviz.training.paper.recipe import train_paper
-from macroviz.training.paper.svms import fit_svm
 from macroviz.training.trainer import train
 from macroviz.training.workers import Workers
 
@@ -37,23 +35,10 @@ def print_confusion(heading: str, held_out: HeldOut) -> None:
     print_table([["True genre", *names], *([n, *(100 * row).round(1)] for n, row in zip(names, matrix, strict=True))])
 
 
-def shipped_descriptors(tracks: list[Track], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The shipped model's three log-likelihoods for 600 windows of up to 40 clips a genre, and their labels."""
-    found = []
-    for genre in GENRES:
-        paths = rng.permutation([track.path for track in tracks if track.label == genre])[:40]
-        logliks = np.concatenate([analyze(path).records["logliks"][::5] for path in paths])
-        found.append(rng.choice(logliks[np.isfinite(logliks[:, 0])], 600, replace=False))
-    return np.concatenate(found), np.arange(len(GENRES)).repeat(600)
-
-
-def tracks_of(folder: Path) -> list[Track]:
-    return [track for track in find_tracks(folder, print) if track.label in GENRES]
-
-
 def cross_validate(corpus: Path, seed: int, workers: Workers) -> None:
     """The whole classification-driven search, once without each quarter of the artists of `train`."""
-    tracks, accuracies = tracks_of(corpus / "train"), []
+    tracks = [track for track in find_tracks(corpus / "train", print) if track.label in GENRES]
+    accuracies = []
     folds = divide(tracks, FOLDS, seed)
     for fold in range(FOLDS):
         own, others = (list(compress(tracks, rows)) for rows in (folds != fold, folds == fold))
@@ -78,11 +63,6 @@ def print_tables(corpus: Path, seed: int, out: Path, workers: Workers) -> None:
     for number, (method, outcome) in enumerate(outcomes.items(), 2):
         print_confusion(f"Table {number}, {method}-driven", outcome.held_out)
         print(f"Excerpts: {outcome.counts}. Features: {', '.join(outcome.chosen.features)}.\n")
-
-    rng = np.random.default_rng(seed)
-    svm = fit_svm(*shipped_descriptors(tracks_of(corpus / "train"), rng))
-    logliks, labels = shipped_descriptors(tracks_of(corpus / "test"), rng)
-    print_confusion("The default recipe", HeldOut(labels, svm.scores(logliks, logliks).argmax(axis=1), logliks))
 
 
 if __name__ == "__main__":
