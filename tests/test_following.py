@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from weakref import WeakSet
 
 import numpy as np
 import pytest
@@ -10,11 +11,15 @@ from commands import COMMAND, run
 from made_up import LEGEND, made_up
 from sounds import save, tone
 from stations import Server, live
+from virtual_card import wait_for
 
+from macroviz.audio.sources import Radio
+from macroviz.model.file import load_model
 from macroviz.outputs.journal import read_journal
 from macroviz.outputs.recording import Recording
-from macroviz.session import alerts
+from macroviz.session import alerts, listener
 from macroviz.session.alerts import Watch
+from macroviz.session.following import Follower
 from macroviz.session.station_journals import journals_of
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
@@ -48,6 +53,25 @@ def test_an_alert_waits_its_time_comes_once_and_is_taken_back(monkeypatch):
     assert after(5, lost) == []
     assert after(30, lost) == [("outage", "no connection for 0:35")]
     assert after(5, loud) == [("back", "back after no connection for 0:40")]
+
+
+def test_lost_connections_leave_no_buffers_behind(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(listener, "RETRY_S", (0.01,))
+    audio = save(tmp_path / "short.mp3", tone(440, 0.3)).read_bytes()
+    server.routes["/flapping"] = lambda request: request.reply(audio, {"icy-name": "FM"})
+    follower, rings = Follower(Radio(f"{server.url}/flapping"), load_model(), list, watch=Watch()), WeakSet()
+
+    def has_dropped_often():
+        if (feed := follower.session.listener._feed) and (ring := feed.ring):
+            rings.add(ring)
+            return len(server.requests) > 4
+        return False
+
+    try:
+        wait_for(has_dropped_often)
+        assert len(rings) <= 2
+    finally:
+        follower.close()
 
 
 def test_stations_run_side_by_side_and_a_kill_loses_at_most_two_seconds(server, tmp_path):

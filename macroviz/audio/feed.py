@@ -53,6 +53,10 @@ class Feed:
     def close(self) -> None:
         self._closed.set()
 
+    def discard(self) -> None:
+        """After `close`, frees its sound. A feed is part of reference cycles, which may not be collected for days."""
+        self.ring = self.error = None
+
     def _fill(self) -> None:
         raise NotImplementedError
 

@@ -147,6 +147,7 @@ class Listener:
                 failures = 0
             self._stopping.wait(RETRY_S[min(failures, len(RETRY_S) - 1)])
             source, failures = feed.source, failures + 1
+            feed.discard()
         self._change("stopped" if self._stopping.is_set() else "ended", self.name)
 
     def _follow(self, feed: Feed) -> None:

@@ -65,6 +65,10 @@ class PlayedFeed(Feed):
             if self._speaker:
                 self._speaker.close()
 
+    def discard(self) -> None:
+        super().discard()
+        self._speaker = None
+
     def _run(self) -> None:
         super()._run()
         self._stopped_at = time.monotonic()
