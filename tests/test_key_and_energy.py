@@ -83,6 +83,14 @@ def test_nothing_here_depends_on_the_gain(demo):
         np.testing.assert_allclose(quiet[column], loud[column], atol=0.01)
 
 
+def test_nothing_here_depends_on_the_blocks(demo):
+    samples, analyzer = mono(demo)[20 * RATE : 36 * RATE], macroviz.Analyzer(RATE)
+    parts = [analyzer.push(block) for block in np.array_split(samples, 137)]
+    for column in "key", "energy", "bpm", "next_beat":
+        live = np.concatenate([part.records[column] for part in parts])
+        np.testing.assert_allclose(live, hear(samples).records[column], atol=0.002)
+
+
 def test_a_model_with_other_features_gives_the_same_music():
     samples = cadences(4, "minor", 12) + four_to_the_floor(128, 12)
     ours = hear(samples).records[-1]

@@ -102,8 +102,9 @@ def test_steady_beats_are_foretold_evenly_and_on_the_kicks_onset(bpm):
     assert np.abs(errors_s(beats, bpm)).max() < 0.006
 
 
-@pytest.mark.parametrize("melody", [cadences(9, "minor", 45, bpm=128), dotted_eighths(128, 45)], ids=["chords", "riff"])
-def test_the_beat_is_held_through_a_breakdown(melody):
+@pytest.mark.parametrize("riff", [0, 1])
+def test_the_beat_is_held_through_a_breakdown(riff):
+    melody = cadences(9, "minor", 45, bpm=128) + riff * dotted_eighths(128, 45)
     readings = hear(with_breakdown(128, 22.5, 37.5, 45, melody))
     np.testing.assert_allclose(between(readings, "bpm", 8), 128, atol=0.5)
     beats = flashes(readings, 8)

@@ -38,7 +38,7 @@ _CLARITY_SMOOTHING = 0.4  # The share of each new measurement.
 
 # A measurement this near the tempo on show moves it only part of the way, which averages out its error.
 _SAME_WITHIN = 0.04
-_JITTER = 0.003  # Up to here it is moved least. Further off, the clearer the measurement, the more.
+_JITTER = 0.003  # Up to here it moves least. Further off, or in new music, it moves by the measurement's clarity.
 _LEAST_MOVE = 0.3
 _MOST_MOVE = 0.7
 
@@ -127,10 +127,11 @@ class Tempo:
         bpm, clarity = self._choose(pulse)
         self._clarity += (_CLARITY_SMOOTHING if self._pulse else 1) * (clarity - self._clarity)
         is_moving = self._clarity > _HOLD_ABOVE and (self._refutations or abs(bpm / self.bpm - 1) > _JITTER)
-        if is_moving or time_s - self._began_s < CURVE_FRAMES / CURVE_RATE:
+        is_new = time_s - self._began_s < CURVE_FRAMES / CURVE_RATE
+        if is_moving or is_new:
             self._due_s = time_s + _HURRIED_EVERY_S
         self._pulse = pulse
-        self._show(bpm, clarity)
+        self._show(bpm, clarity, is_new=is_new)
 
     def _is_in_a_breakdown(self, height: float, pulse: Pulse, scores: np.ndarray) -> bool:
         """Whether the drums have gone and left nothing clear, or only a riff, to measure."""
@@ -144,11 +145,14 @@ class Tempo:
     def _choose(self, pulse: Pulse) -> tuple[float, float]:
         """The tempo with the most votes within the range, and its clarity."""
         self._choice = int((self._votes + self._outside).argmax())
-        return pulse.refine(float(CANDIDATES_BPM[self._choice]))
+        bpm, clarity = pulse.refine(float(CANDIDATES_BPM[self._choice]))
+        # A range may leave only a tempo such as 8/7 of the true one, which meets it now and then.
+        is_plausible = _is_near(float(CANDIDATES_BPM[self._choice] / CANDIDATES_BPM[self._votes.argmax()]), _RELATED)
+        return bpm, clarity if is_plausible else clarity / 2
 
-    def _show(self, bpm: float, clarity: float) -> None:
+    def _show(self, bpm: float, clarity: float, *, is_new: bool = False) -> None:
         if (change := abs(bpm / self.bpm - 1)) < _SAME_WITHIN:
-            move = _LEAST_MOVE if change < _JITTER else min(max(clarity, _LEAST_MOVE), _MOST_MOVE)
+            move = _LEAST_MOVE if change < _JITTER and not is_new else min(max(clarity, _LEAST_MOVE), _MOST_MOVE)
             bpm = self.bpm + move * (bpm - self.bpm)
         elif clarity < _SHOW_ABOVE:
             bpm = self.bpm  # Another tempo must be clear in itself to take over.
