@@ -16,7 +16,7 @@ _MOST_NAMES = 4
 
 
 def advice(results: Results) -> list[str]:
-    """The worst comes first, and there is always something."""
+    """One sentence or more: first about the genres, and then about the styles."""
     lines = [*_about(results.genres, "genre"), *(_about(results.styles, "style") if results.styles else ())]
     return lines or ["Nothing stands out as a fault. Tracks by more artists are what helps most."]
 
