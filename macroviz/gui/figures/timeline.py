@@ -11,10 +11,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from macroviz.gui.figures.page import CENTRE, RIGHT, Page, save_figure
+from macroviz.gui.ticks import ticks
+from macroviz.gui.wording import label_text
 from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import MUSIC, title
 from macroviz.outputs.recording import Recording
-from macroviz.outputs.text import clock, time_of_day
 from macroviz.tracking.hindsight import Hindsight
 from macroviz.tracking.readings import Readings
 
@@ -23,7 +24,6 @@ _LEFT = 140
 _RIGHT = 976
 _BINS = 400
 _WINDOW_MIDDLE_S = 1.5  # A reading describes the 3 s before its time.
-_TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
 _MOST_TICKS = 9
 _DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)  # For grey print.
 
@@ -63,7 +63,7 @@ def _draw(recording: Recording, page: Page) -> None:
     for shares, color, dashes in zip(weights.T, _axis_colors(page), _DASHES, strict=False):
         page.line(np.column_stack([middles, to_y(100 * shares)]), color, 2, dashes)
     to_y = _draw_scale(page, "Energy", _ENERGY, (0, 5, 10))
-    page.line(np.column_stack([middles, to_y(energy)]), page.colors.warning, 2)
+    page.line(np.column_stack([middles, to_y(energy)]), page.colors.energy, 2)
     _draw_tracks(page, settled, span)
     for event in readings.events:
         if event.type == "marker":
@@ -102,11 +102,11 @@ def _draw_strip(page: Page, edges: np.ndarray, weights: np.ndarray) -> None:
     page.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-def _draw_scale(page: Page, name: str, lane: tuple[int, int], ticks: tuple[float, ...]) -> Callable[..., Any]:
+def _draw_scale(page: Page, name: str, lane: tuple[int, int], marks: tuple[float, ...]) -> Callable[..., Any]:
     """Returns what turns the lane's values into heights."""
-    to_y = partial(np.interp, xp=[ticks[0], ticks[-1]], fp=lane[::-1])
+    to_y = partial(np.interp, xp=[marks[0], marks[-1]], fp=lane[::-1])
     page.text(16, sum(lane) / 2, name)
-    for tick in ticks:
+    for tick in marks:
         y = float(to_y(tick))
         page.line([(_LEFT - 4, y), (_RIGHT, y)], page.colors.raised)
         page.text(_LEFT - 8, y, f"{tick:g}", RIGHT, color=page.colors.muted, size=14)
@@ -136,7 +136,7 @@ def _draw_tracks(page: Page, settled: Hindsight, span: _Span) -> None:
         left, right = span.x(np.array([track.start, track.end])).tolist()
         page.line([(left, _NAMES_Y - 10), (left, _STRIP[1])], page.colors.muted)
         page.line([(left, _CHARACTER[0]), (left, _AXIS_Y)], page.colors.raised)
-        name = f"{track.number}  {track.title or title(track.style or track.genre)}"
+        name = f"{track.number}  {track.title or label_text(track.style or track.genre)}"
         is_narrow = right - left < 60
         page.text(left + 4, _NAMES_Y, str(track.number) if is_narrow else name, size=14, room=right - left - 6)
         if page.width_of(track.key, 14) <= right - left - 6:
@@ -152,14 +152,9 @@ def _draw_tracks(page: Page, settled: Hindsight, span: _Span) -> None:
 
 
 def _draw_clock(page: Page, span: _Span, started_at: float | None) -> None:
-    length_s = span.end_s - span.start_s
-    step_s = next((step for step in _TICK_STEPS_S if length_s / step <= _MOST_TICKS), length_s // _MOST_TICKS)
     page.line([(_LEFT, _AXIS_Y), (_RIGHT, _AXIS_Y)], page.colors.muted, 1.5)
-    origin_s = -started_at if started_at else 0.0  # Ticks fall on round times of whichever clock is shown.
-    first_s = origin_s + np.ceil((span.start_s - origin_s) / step_s) * step_s
-    for time_s in np.arange(first_s, span.end_s + 0.01, step_s).tolist():
+    for time_s, words in ticks(span.start_s, span.end_s, _MOST_TICKS, started_at):
         x = float(span.x(time_s))
-        words = time_of_day(round(started_at + time_s)) if started_at else clock(time_s)
         page.line([(x, _AXIS_Y), (x, _AXIS_Y + 6)], page.colors.muted, 1.5)
         page.text(x, _AXIS_Y + 18, words, CENTRE, color=page.colors.muted, size=14)
     unit = "Time of day" if started_at else "Time, h:min:s" if span.end_s >= 3600 else "Time, min:s"

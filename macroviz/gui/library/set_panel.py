@@ -86,7 +86,7 @@ class _EnergyCurve(QWidget):
                 for line, energy in enumerate(energies)
             ]
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.WARNING), 1.5))
+            painter.setPen(QPen(QColor(theme.ENERGY), 1.5))
             painter.drawPolyline(QPolygonF(points))
 
 

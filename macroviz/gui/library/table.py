@@ -21,7 +21,6 @@ from macroviz.gui.library.track_list import Index, draw_play_sign, draw_sentence
 from macroviz.library.catalogue import STRIP_PARTS, Catalogue, LibraryTrack
 
 _ROW_PX = 30
-_KEY_NAME_PX = 76
 _MOST_RANGES = 500  # Qt slows with the square of a selection's separate stretches.
 _MOST_ENERGY = 10
 
@@ -42,7 +41,7 @@ class _Cells(QStyledItemDelegate):
             self._draw_dot(painter, box, track, is_current=index.row() == self._table.focused_line)
         elif name == "energy" and track.energy is not None:
             bar = QRectF(inner.x(), middle - 4, inner.width(), 8)
-            theme.draw_bar(painter, bar, track.energy / _MOST_ENERGY, theme.WARNING)
+            theme.draw_bar(painter, bar, track.energy / _MOST_ENERGY, theme.ENERGY)
         elif name == "strip":
             colors = tracks.catalogue["strip"][tracks.rows[index.row()]]
             pixels = np.column_stack([theme.legible(colors), np.where(colors.any(axis=1), 230, 40)]).astype(np.uint8)
@@ -172,12 +171,6 @@ class TrackTable(QTableView):
         self.horizontalHeader().setSortIndicator(section, order)
         self.horizontalHeader().viewport().update()
         self.sorted.emit()
-
-    def write_keys(self, *, in_camelot: bool) -> None:
-        if in_camelot != self.tracks.in_camelot:
-            self.tracks.in_camelot = in_camelot
-            section = [column.name for column in COLUMNS].index("key")
-            self.setColumnWidth(section, COLUMNS[section].width_px if in_camelot else _KEY_NAME_PX)
 
     def fit_columns(self) -> None:
         for section, column in enumerate(COLUMNS):

@@ -13,11 +13,11 @@ from PySide6.QtCore import (
 from macroviz.gui import theme
 from macroviz.gui.library.track_list import Index
 from macroviz.gui.library.wording import describe
+from macroviz.gui.wording import key_text
 from macroviz.library.catalogue import Catalogue, LibraryTrack
 from macroviz.model.legend import title
 from macroviz.outputs.text import clock
 from macroviz.text import one_line
-from macroviz.tracking.key_names import camelot
 
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
 
@@ -41,7 +41,7 @@ COLUMNS = (
     Column("genre", "Genre", 104, from_px=900),
     Column("style", "Style", 108),
     Column("bpm", "BPM", 54),
-    Column("key", "Key", 42),
+    Column("key", "Key", 46),
     Column("energy", "Energy", 66, from_px=480),
     Column("duration_s", "Length", 64, from_px=660),
     Column("strip", "Colours", 62, from_px=580),
@@ -59,7 +59,7 @@ def cell_text(track: LibraryTrack, name: str, *, in_camelot: bool) -> str:
         case "bpm" | "energy":
             return "" if (value := getattr(track, name)) is None else f"{value:.1f}"
         case "key":
-            return camelot(track.key) if in_camelot else track.key
+            return key_text(track.key, in_camelot=in_camelot)
         case "duration_s":
             return clock(track.duration_s)
     return str(getattr(track, name, ""))

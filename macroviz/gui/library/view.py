@@ -223,7 +223,7 @@ class LibraryView(View):
         )
         is_empty = self.watcher.is_loaded and not len(catalogue) and not scanner.is_running
         self._pages.setCurrentWidget(self.invitation if is_empty else self.table)
-        self.table.write_keys(in_camelot=self._controller.settings.camelot)
+        self.table.tracks.in_camelot = self._controller.settings.camelot
         waiting = "The first tracks will appear in a moment." if self.watcher.is_loaded else "Opening the library…"
         self.table.empty_words = self.watcher.trouble or (
             "No track matches. Esc shows all." if len(catalogue) else waiting
