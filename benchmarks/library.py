@@ -183,7 +183,7 @@ def similar(options, work):
     use_folder(options.keep or work)
     (library := Library()).add(clips)
     library.reanalyze()
-    same_label, same_genre = defaultdict(list), []
+    same_label, by_own_label, same_genre = defaultdict(list), [], []
     for track in library.tracks():
         clip = clips[track.path]
         others = [clips[match.track.path] for match in library.similar(track, len(clips))] if track.weights else []
@@ -191,9 +191,11 @@ def similar(options, work):
         hits = sum((other["style"] or other["genre"]) == (clip["style"] or clip["genre"]) for other in nearest)
         same_label[clip["style"] or clip["genre"]].append(hits / NEIGHBOURS)
         same_genre.append(sum(other["genre"] == clip["genre"] for other in nearest) / NEIGHBOURS)
+        by_own_label.append(hits / NEIGHBOURS if clip["style"] else same_genre[-1])
     for label, shares in sorted(same_label.items()):
         print(f"{label:16} {len(shares):4} clips  {np.mean(shares):.0%}")
     print(f"same style, or genre where there is no style: {np.concatenate([*same_label.values()]).mean():.1%}")
+    print(f"the same, if any style will do for a clip that has none: {np.mean(by_own_label):.1%}")
     print(f"same genre: {np.mean(same_genre):.1%}")
 
 
@@ -201,7 +203,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["speed", "similar", "window"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--files", type=int, default=100, help="how many to analyse for `speed`")
+    parser.add_argument("--files", type=int, default=80, help="how many to analyse for `speed`")
     parser.add_argument("--rounds", type=int, default=2, help="of timing `add` against `analyze`")
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--split", default="test")

@@ -48,6 +48,7 @@ def dot(view, row):
 
 
 def test_the_map_the_table_and_the_lists_are_linked(user, view):  # noqa: F811
+    until(view.table.hasFocus)
     place = dot(view, 2)
     color = view.map.grab().toImage().pixelColor(place)
     assert color.red() > 150 > color.green()

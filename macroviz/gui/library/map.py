@@ -143,7 +143,7 @@ class TrackMap(QWidget):
                 for line, words in enumerate(_HELP):
                     theme.draw_text(painter, QRectF(12, 10 + 16 * line, 160, 16), words, 11, theme.MUTED)
             if self.legend:
-                triangle.draw_names(painter, self.legend)
+                triangle.draw_corners(painter, self.legend)  # Genres' names would hide dots.
         return still
 
     def _in_view(self, points: np.ndarray) -> np.ndarray:
