@@ -12,7 +12,7 @@ from macroviz.model.mixture import Mixtures
 from macroviz.model.network import Network, softmax, standardise
 
 # In "sounds like", the length of the signature beside that of the genres and styles, which is 1.
-_SIGNATURE_WEIGHT = 0.7
+_SIGNATURE_WEIGHT = 0.6
 
 
 class Classifier(Protocol):

@@ -29,7 +29,8 @@ _ANOTHER_RECORDING = 0.1  # Below this familiarity, what came before a change is
 class NamingRules:
     """When the first label is named, corrected and hidden. Beliefs count from chance (0) to certainty (1)."""
 
-    name_above: float = 0.28
+    calibrated_at_s: float = 8.5  # The weight of the mean at which the model's steady calibration holds.
+    name_above: float = 0.27
     hide_below: float = -0.02
     odds_at_once: float = 1.55  # A first guess must be this many times likelier than the next label,
     odds_later: float = 1.15  # and this many
@@ -43,19 +44,19 @@ class NamingRules:
 class ChangeRules:
     """What a rival needs. Leads are in log-odds × seconds, and likeness is as `Familiarity` gives it."""
 
-    handicap: float = 0.25  # Log-odds by which it must beat the current label before its lead grows.
-    new_likeness: float = 0.35  # A sound with less is wholly new,
-    familiar_likeness: float = 1.2  # and one with more wholly familiar.
-    lead_if_new: float = 3.0
-    lead_if_familiar: float = 45.0
-    patience_s: float = 8.5  # A rival that has led for less
-    haste_cost: float = 0.7  # needs up to this share more,
-    clear_by: float = 1.0  # and must beat every other label by these log-odds.
-    sure_probability: float = 0.8  # In a familiar sound, a rival with less
-    wavering_cost: float = 8.0  # needs more by this factor on the shortfall, or doubt would wander between labels.
-    least_probability: float = 0.0  # A rival with less is never named.
-    established_s: float = 15.0  # A first guess that is younger has less claim on what is familiar,
-    young_claim: float = 0.4  # down to this share.
+    handicap: float = 0.2  # Log-odds by which it must beat the current label before its lead grows.
+    new_likeness: float = 0.45  # A sound with less is wholly new,
+    familiar_likeness: float = 1.5  # and one with more wholly familiar.
+    lead_if_new: float = 2.4
+    lead_if_familiar: float = 100.0
+    patience_s: float = 6.0  # A rival that has led for less
+    haste_cost: float = 0.2  # needs up to this share more,
+    clear_by: float = 1.4  # and must beat every other label by these log-odds.
+    sure_probability: float = 0.85  # In a familiar sound, a rival with less
+    wavering_cost: float = 5.0  # needs more by this factor on the shortfall, or doubt would wander between labels.
+    least_probability: float = 0.2  # A rival with less is never named.
+    established_s: float = 22.0  # A first guess that is younger has less claim on what is familiar,
+    young_claim: float = 0.3  # down to this share.
 
 
 def evidence_of(probabilities: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ class SteadyLabel:
         self._has_changed |= changed
 
         # The longer the mean, the further its evidence can be trusted.
-        calibration = 1 + (self._calibration - 1) * self._mean_weight_s / _MEMORY_S
+        calibration = 1 + (self._calibration - 1) * self._mean_weight_s / self._naming.calibrated_at_s
         belief = softmax(self._mean * calibration).tolist()
         if not self._has_changed:
             self._guess(belief)

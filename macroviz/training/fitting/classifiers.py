@@ -1,6 +1,6 @@
 """Fitting the heads that classify: a small network from scikit-learn, with linear discriminant analysis beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -13,6 +13,10 @@ _AVERAGED_ROUNDS = 12  # The last ones' weights are averaged (Izmailov and other
 _BATCH = 256
 _LEAST_DRAWS = 30_000
 _MOST_EPOCHS = 10  # A small folder is learned sooner.
+_FEW_TRACKS = 10  # For each label.
+_MANY_TRACKS = 50
+_LINEAR_SHARE_IF_FEW = 0.9
+_SHRINKAGE_IF_FEW = 1.0
 _OFFSETS = 1000  # Dropout and noise are slices of one table, since drawing them anew would take longer than the fit.
 
 
@@ -25,6 +29,15 @@ class Settings:
     linear_share: float = 0.0  # Of the scores comes from the linear classifier.
     shrinkage: float = 0.1  # Of that classifier's covariance.
     penalty: float = 0.3  # On the network's squared weights.
+
+    def for_tracks(self, per_label: float) -> "Settings":
+        """With few tracks, the linear classifier is the better one, and needs more shrinking."""
+        scarcity = float(np.interp(per_label, (_FEW_TRACKS, _MANY_TRACKS), (1, 0)))
+        return replace(
+            self,
+            linear_share=self.linear_share + scarcity * (_LINEAR_SHARE_IF_FEW - self.linear_share),
+            shrinkage=self.shrinkage + scarcity * (_SHRINKAGE_IF_FEW - self.shrinkage),
+        )
 
 
 def fit_classifier(

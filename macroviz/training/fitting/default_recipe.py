@@ -33,6 +33,7 @@ _STYLES = Settings(hidden=96, draws=150_000, dropout=0.4, noise=0.5, linear_shar
 _DROWNED_GENRES = Settings(hidden=64, draws=150_000, dropout=0.45, noise=0.6, penalty=0.5)
 _SCENE_CHANCES = {"breakdown": 0.4, "crowd": 0.3}  # Beside 1 for the others. They hide much of what tells genres apart.
 _ARTIST_DISCOUNT = 0.4  # An artist with n examples counts as n ** (1 - this), so that no prolific one defines a genre.
+_BREADTH_EXPONENT = 0.6  # A genre of n styles is n ** this times as likely as others, or it would lose its outer ones.
 _DROWNED_CAUTION = 0.8  # Real crowds are harder than made-up ones, so their calibration is scaled down by this.
 _USUAL_ODDS = 2.0  # In a crowd, for the genres that `Request.usual` names.
 _VARIANCE_FLOOR = 0.3  # Of the points' variance. Smooth mixtures give a smooth trail.
@@ -104,11 +105,17 @@ class _Fitted:
     def probabilities(self) -> np.ndarray:
         return softmax(self.scores * self.calibration[0])
 
+    def favouring(self, odds: np.ndarray) -> "_Fitted":
+        """With each label's calibrated probability multiplied by its `odds`."""
+        offsets = np.log(odds) / self.calibration[0]
+        return _Fitted(rescaled(self.network, 1, offsets), self.scores + offsets, self.calibration)
+
 
 def _cross_fit(
     lessons: _Lessons, labels: np.ndarray, judged: np.ndarray, settings: Settings, seed: int, workers: Workers
 ) -> _Fitted:
     """Learns the `labels` that are not negative, and calibrates on those examples that `judged` marks."""
+    settings = settings.for_tracks(len(set(lessons.examples.track[labels >= 0].tolist())) / (labels.max() + 1))
     chances = [balanced(lessons.chances * (lessons.folds != fold), labels) for fold in (*range(FOLDS), -1)]
     calls = [(lessons.standard, np.maximum(labels, 0), own, settings, seed) for own in chances]
     *folded, whole = workers.run(fit_classifier, calls, threads=True)
@@ -154,6 +161,7 @@ def fit_default(
 
     workers.begin("Learning", until=0.93)
     genre = _cross_fit(lessons, lessons.genres, clean, _GENRES, seed, workers)
+    genre = genre.favouring(np.maximum(np.bincount(parents, minlength=len(genres)), 1) ** _BREADTH_EXPONENT)
     workers.begin("Learning", until=0.96)
     style = _cross_fit(lessons, lessons.styles, clean, _STYLES, seed, workers) if pairs else None
     workers.begin("Learning", until=0.98)

@@ -21,10 +21,10 @@ from macroviz.training.fitting.discriminant import draw, fit_discriminant, fit_r
 
 CORNERS = np.array([[0, 1], [0.866, -0.5], [-0.866, -0.5]], np.float32)  # Top, right, left.
 _CLUSTERED_POINTS = 3000
-_STYLE_SPREAD = 0.24  # The deviation of a genre's styles about their centre, in the triangle.
-_STYLE_ROOM = 0.6  # A genre with styles moves this far from the middle, of where it would be, so that they fit.
-_GENRE_RADIUS = 0.24  # Anchors are pushed apart until discs of these sizes hardly overlap.
-_STYLE_RADIUS = 0.13
+_STYLE_SPREAD = 0.26  # The deviation of a genre's styles about their centre, in the triangle.
+_STYLE_ROOM = 0.55  # A genre with styles moves this far from the middle, of where it would be, so that they fit.
+_GENRE_RADIUS = 0.225  # Anchors are pushed apart until discs of these sizes hardly overlap.
+_STYLE_RADIUS = 0.155
 _PUSH = 0.2
 _PULL_HOME = 0.05
 _RELAXATIONS = 200
@@ -85,7 +85,7 @@ def fit_anchors(places: np.ndarray, labels: np.ndarray, styles: np.ndarray, pare
 
     undivided = ~np.isin(np.arange(len(genre_homes)), parents)
     radii = np.repeat([_GENRE_RADIUS, _STYLE_RADIUS], [undivided.sum(), len(parents)])
-    radii *= min(1, np.sqrt(0.7 / np.square(radii).sum()))  # A hundred genres must fit too.
+    radii *= min(1, np.sqrt(0.8 / np.square(radii).sum()))  # A hundred genres must fit too.
     spread = _spread_out(np.vstack((genre_homes[undivided], style_homes)), radii)
     style_weights = spread[undivided.sum() :]
     genre_weights = group_means(style_weights, parents, len(genre_homes))
