@@ -150,7 +150,8 @@ def test_a_finished_stream_takes_no_more(turn):
 def test_a_genre_with_a_states_name_keeps_its_transitions(demo, name):
     model = macroviz.load_model()
     genres = tuple(name if genre == "electronic" else genre for genre in model.legend.genres)
-    readings = macroviz.analyze(demo, model=replace(model, legend=replace(model.legend, genres=genres)))
+    legend = replace(model.legend, genres=genres, style_parents=(name,) * len(model.legend.styles))
+    readings = macroviz.analyze(demo, model=replace(model, legend=legend))
     transitions = [(event.before, event.after) for event in readings.events if event.type == "transition"]
     assert transitions == [("classical", name), (name, "metal_punk")]
 
