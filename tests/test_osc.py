@@ -1,12 +1,16 @@
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 from made_up import CLUB, LEGEND, made_up
+from pythonosc.osc_message import OscMessage
+from sounds import drums, save
 
 from macroviz.errors import OutputError
 from macroviz.outputs.osc import OscSender
@@ -104,3 +108,16 @@ def test_a_target_without_host_and_port_is_refused(target):
 def test_osc_needs_three_axes():
     with pytest.raises(OutputError, match="three axes"):
         OscSender("127.0.0.1:9000", replace(LEGEND, axes=("a", "b")))
+
+
+def test_monitor_sends_the_beats_of_a_playing_file(tmp_path):
+    path = save(tmp_path / "beat.wav", drums(128, 9, kicks=(0, 1, 2, 3))[:, None], rate=16_000)
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        receiver.settimeout(30)
+        options = "--quiet", "--osc", f"127.0.0.1:{receiver.getsockname()[1]}", "--osc-offset", "-20"
+        with subprocess.Popen([sys.executable, "-m", "macroviz", "monitor", path, *options]) as monitor:
+            messages = map(OscMessage, iter(lambda: receiver.recv(1000), None))
+            beats = [message.params for message in islice((m for m in messages if m.address == "/macroviz/beat"), 3)]
+            monitor.terminate()
+    assert beats == [[1], [2], [3]]

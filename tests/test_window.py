@@ -358,8 +358,9 @@ def test_osc_sends_what_is_heard_once_and_in_order(user, demo):
         user.view.seek(turn.time - 0.8)
         user.choose("File", "Send OSC")
         user.dialog().findChild(QLineEdit).setText(f"127.0.0.1:{receiver.getsockname()[1]}")
+        user.dialog().findChild(QSpinBox).setValue(40)
         user.dialog().confirm.click()
-        until(lambda: user.controller.outputs.osc)
+        until(lambda: user.window.status.statuses["osc"].endswith("beat 40 ms early"))
         user.press("Space")
         messages = []
 

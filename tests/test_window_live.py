@@ -7,15 +7,18 @@ from made_up import made_up
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
-from sounds import load, save, tone
+from sounds import drums, load, save, tone
 from stations import Server, live, with_metadata
+from virtual_card import wait_for
 
+from macroviz import load_model
 from macroviz.audio.sources import Device
 from macroviz.files import data_folder
 from macroviz.outputs.journal import read_journal
 from macroviz.outputs.recording import Recording
 from macroviz.session import journals
 from macroviz.session.journals import FolderJournalSink, saved_journals
+from macroviz.session.live import LiveSession
 
 # ruff: noqa: F811
 
@@ -113,3 +116,18 @@ def test_readings_wait_while_no_journal_can_be_started(monkeypatch):
     (path,) = saved_journals()
     assert (len(troubles), len(read_journal(path).readings)) == (1, len(readings))
     assert path.name.endswith(" a b c.mvj")
+
+
+def test_a_new_tempo_range_reaches_live_listening_without_a_gap(tmp_path):
+    path = save(tmp_path / "beat.wav", drums(128, 30, kicks=(0, 1, 2, 3))[:, None], rate=16_000)
+    session = LiveSession(path, load_model())
+
+    def tempo():
+        session.poll()
+        return session.history.records["bpm"][-1] if len(session.history.times) else np.nan
+
+    wait_for(lambda: tempo() > 100)
+    session.retune(load_model(), (50, 90))
+    wait_for(lambda: tempo() < 90)
+    session.close()
+    assert np.diff(session.history.times).max() < 0.15
