@@ -310,7 +310,9 @@ def test_unusable_settings_give_the_defaults(user_folders, saved):
 def test_a_model_is_opened_explained_and_remembered(user, demo, tmp_path):
     model = load_model()
     genres = tuple(f"<u>{genre}" for genre in model.legend.genres)
-    save_model(replace(model, legend=replace(model.legend, axes=("a", "b", "c"), genres=genres)), tmp_path / "my.npz")
+    parents = tuple(f"<u>{genre}" for genre in model.legend.style_parents)
+    legend = replace(model.legend, axes=("a", "b", "c"), genres=genres, style_parents=parents)
+    save_model(replace(model, legend=legend), tmp_path / "my.npz")
     user.open(demo)
     user.view.seek(10)
     user.choose("Model", "Open a model")
@@ -360,7 +362,7 @@ def test_osc_sends_what_is_heard_once_and_in_order(user, demo):
         user.dialog().findChild(QLineEdit).setText(f"127.0.0.1:{receiver.getsockname()[1]}")
         user.dialog().findChild(QSpinBox).setValue(40)
         user.dialog().confirm.click()
-        until(lambda: user.window.status.statuses["osc"].endswith("beat 40 ms early"))
+        until(lambda: user.window.status.statuses.get("osc", "").endswith("beat 40 ms early"))
         user.press("Space")
         messages = []
 
