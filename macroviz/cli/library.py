@@ -109,7 +109,8 @@ def list_tracks(out: Path | None, **wanted: Any) -> None:
 def similar(track: str, count: int, out: Path | None, model_path: Path | None) -> None:
     """The tracks that sound like TRACK, best first."""
     library = _library(model=model_path)
-    matches = library.similar(track, count)
+    if not (matches := library.similar(track, count)):
+        complain("the library has no other music from the same model; see `macroviz library reanalyze`")
     _give(library, [match.track for match in matches], out, [f"{max(match.similarity, 0):.0%}" for match in matches])
 
 
