@@ -32,6 +32,7 @@ from macroviz.gui.listen.now_words import BLENDING, now_words
 from macroviz.gui.listen.panels.triangle_map import WHOLE, TriangleMap
 from macroviz.gui.listen.stretch import Stretch
 from macroviz.gui.ticks import ticks
+from macroviz.gui.view import VIEWS
 from macroviz.outputs.journal import JournalWriter
 from macroviz.session.base import Session
 from macroviz.session.history import History, Moment
@@ -88,6 +89,9 @@ def test_live_words_say_what_is_under_way_and_admit_doubt():
         return words.headline, words.detail, words.news, words.number
 
     assert said() == ("House", "Electronic · 86% sure · or Metal / punk", "", 1)
+    history.add(Event("title", 0, text="Old"))
+    history.add(Event("title", 29.5, text="New"))
+    assert now_words(Moment(history, 30, history.records[-1], "", is_live=True)).title == "New"
     assert said(blend=0.8)[2] == BLENDING
     assert said(heading=2, style=-1)[::2] == ("Electronic", "Heading for Metal / punk")
     assert said(genre=-1, style=-1)[:2] == ("Unsure", "No genre is clear · perhaps Metal / punk")
@@ -216,6 +220,14 @@ def test_at_its_smallest_the_view_keeps_export_and_names_all_that_takes_the_keyb
     for name in "Changes", "Fits next", "Summary", "Play queue", "Tracks":
         user.press("L")
         assert user.window.focusWidget().accessibleName() == name
+
+
+def test_no_key_has_two_meanings_in_any_view(user, night):
+    user.open(night(made_up(SET, legend=CLUB)))
+    for name in [*VIEWS, *VIEWS]:
+        user.window.show_view(name)
+        keys = [key.toString() for action in user.window.actions() if action.isEnabled() for key in action.shortcuts()]
+        assert len(keys) == len(set(keys))
 
 
 def test_the_stage_is_a_second_window_without_controls_that_swells_on_the_beat(user, night):

@@ -5,11 +5,13 @@ from PySide6.QtWidgets import QWidget
 
 from macroviz.gui import theme
 from macroviz.gui.listen.panels import now
+from macroviz.gui.listen.panels.landmarks import most_heard
 from macroviz.gui.listen.panels.side_tabs import SideTabs
-from macroviz.gui.listen.panels.summary import shares_between
+from macroviz.gui.listen.panels.summary import shares_of
 from macroviz.gui.listen.panels.timeline import Timeline
 from macroviz.gui.listen.panels.triangle import Triangle
 from macroviz.gui.window import Window
+from macroviz.gui.wording import label_of
 from macroviz.session.base import Session
 
 _GAP_PX = 10
@@ -51,7 +53,9 @@ class Dashboard(QWidget):
 
     def show_cloud(self, session: Session) -> None:
         span = (0.0, session.length_s) if self._is_compact else self.timeline.span
-        self.triangle.show_history(session.history, list(shares_between(session.history, *span)))
+        history, shares = session.history, shares_of(session.history.sections, *span)
+        playing = history.section_at(min(session.position_s, history.end_s))
+        self.triangle.show_history(history, most_heard(history.legend, shares, playing and label_of(playing)))
 
     def show_timeline(self, session: Session) -> None:
         if not self._is_compact:

@@ -14,6 +14,7 @@ from macroviz.tracking.key_names import KEYS
 BLENDING = "Blending in a new track…"
 _LIKELY = 0.5
 _WORTH_NAMING = 0.1  # A runner-up's confidence.
+_RECENT_TITLES = 20
 _SHORTEST_BLEND_S = 4.0  # Less is a cut.
 
 
@@ -32,7 +33,7 @@ class NowWords:
 
 
 def now_words(moment: Moment) -> NowWords:
-    """From hindsight, except at the live present. The energy is always that of the moment."""
+    """From hindsight, except at the live present. The energy is that of the moment, if it has one."""
     history, record = moment.history, moment.record
     if moment.word:
         return NowWords(moment.word, moment.detail)
@@ -42,12 +43,20 @@ def now_words(moment: Moment) -> NowWords:
     else:
         words = NowWords() if record is None else _as_heard(record, history.legend)
     track = moment.track or (history.settled.track_at(history.end_s) if moment.is_live else None)
+    energy = None if record is None else _known(record["energy"])
     return replace(
         words,
         number=track.number if track and history.has_tracks else None,
-        title=track.title if track else "",
-        energy=None if record is None else _known(record["energy"]),
+        title=_title(moment, track),
+        energy=energy if energy is not None or not moment.track else moment.track.energy,
     )
+
+
+def _title(moment: Moment, track: Track | None) -> str:
+    """A station's newest title is shown at once, though hindsight has yet to start a track for it."""
+    title, history = track.title if track else "", moment.history
+    is_the_stations = not title or any(event.text == title for event in history.titles[-_RECENT_TITLES:])
+    return history.title_at(moment.time_s) if moment.is_live and is_the_stations else title
 
 
 def _in_hindsight(section: Section, track: Track, record: np.void | None, legend: Legend) -> NowWords:

@@ -1,6 +1,6 @@
 """Which genres and styles are named on the triangle, and where their names go."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,12 @@ _COST_OF_COVERING = 150  # The distance that a name would go to keep off the who
 def landmarks_of(legend: Legend) -> dict[str, tuple[float, ...]]:
     """The typical weights of each genre and style."""
     return dict(zip(legend.genres + legend.styles, legend.landmarks + legend.style_landmarks, strict=True))
+
+
+def most_heard(legend: Legend, labels: Iterable[str], playing: str | None) -> list[str]:
+    """As many of the genres and styles among `labels` as can be named, in their order, and always the one `playing`."""
+    known = landmarks_of(legend)
+    return [label for label in dict.fromkeys([playing or "", *labels]) if label in known][:_MOST_HEARD]
 
 
 @dataclass(frozen=True)

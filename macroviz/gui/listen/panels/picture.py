@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 from macroviz.files import replacing
 from macroviz.gui import require_three_axes, theme
 from macroviz.gui.application import application
-from macroviz.gui.listen.panels.summary import Summary, shares_between
+from macroviz.gui.listen.panels.summary import Summary, shares_of
 from macroviz.gui.listen.panels.timeline import Timeline
 from macroviz.gui.listen.panels.triangle import Triangle
 from macroviz.outputs.recording import Recording
@@ -48,7 +48,7 @@ def draw_picture(history: History, source: str, started_at: float | None) -> QIm
     timeline.setFixedHeight(270)
     page.setFixedSize(*SIZE)
     page.grab()  # Lays the page out.
-    triangle.show_history(history, list(shares_between(history, 0, history.end_s)))
+    triangle.show_history(history, list(shares_of(history.sections, 0, history.end_s)))
     summary.show_span(history, 0, history.end_s)
     timeline.show_history(history, history.end_s, started_at)
     image = page.grab().toImage()

@@ -1,7 +1,7 @@
 """The share of the time under each style, genre and state, in the stretch that the timeline shows."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import defaultdict
 from operator import attrgetter
 
 from PySide6.QtCore import QRectF
@@ -13,7 +13,7 @@ from macroviz.gui.listen.panels.landmarks import landmarks_of
 from macroviz.gui.listen.panels.moment_list import draw_empty, text_px
 from macroviz.outputs.text import clock
 from macroviz.session.history import History
-from macroviz.tracking.hindsight import Stretch
+from macroviz.tracking.hindsight import Section, Stretch
 
 _EMPTY = "The share of each genre, and of speech, will be shown here for what the timeline has in view."
 _ROW = 2.1  # Times the height of the text.
@@ -24,13 +24,13 @@ def overlapping(stretches: list[Stretch], start_s: float, end_s: float) -> list[
     return stretches[first : bisect_left(stretches, end_s, key=attrgetter("start"))]
 
 
-def shares_between(history: History, start_s: float, end_s: float) -> dict[str, float]:
-    """Of what was heard then, by style, genre or state, largest first."""
-    seconds: Counter[str] = Counter()
-    for section in overlapping(history.sections, start_s, end_s):
-        seconds[wording.label_of(section)] += min(section.end, end_s) - max(section.start, start_s)  # type: ignore[assignment]
-    total = seconds.total()
-    return {label: length / total for label, length in seconds.most_common()}
+def shares_of(sections: list[Section], start_s: float, end_s: float) -> dict[str, float]:
+    """Of what was heard between those times, by style, genre or state, largest first."""
+    seconds: dict[str, float] = defaultdict(float)
+    for section in overlapping(sections, start_s, end_s):
+        seconds[wording.label_of(section)] += min(section.end, end_s) - max(section.start, start_s)
+    total = sum(seconds.values())
+    return {label: seconds[label] / total for label in sorted(seconds, key=seconds.__getitem__, reverse=True)}
 
 
 class Summary(QWidget):
@@ -44,7 +44,7 @@ class Summary(QWidget):
         landmarks = landmarks_of(history.legend)
         rows = [
             (wording.label_text(label), round(share, 2), theme.tint(landmarks.get(label, ())))
-            for label, share in shares_between(history, start_s, end_s).items()
+            for label, share in shares_of(history.sections, start_s, end_s).items()
         ]
         tracks = len(overlapping(history.settled.tracks, start_s, end_s)) * history.has_tracks
         heading = f"{clock(start_s)} to {clock(min(end_s, history.end_s))}"

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 
 from macroviz.gui import theme, wording
-from macroviz.gui.listen.panels.summary import overlapping
+from macroviz.gui.listen.panels.summary import overlapping, shares_of
 from macroviz.gui.listen.panels.timeline_layout import TimelineLayout
 from macroviz.gui.listen.panels.triangle_map import polygon
 from macroviz.gui.ticks import ticks
@@ -26,12 +27,12 @@ _MOST_ENERGY = 10
 _TEMPO_STEP_BPM = 5
 # These lengths are in heights of the text.
 _NARROWEST_NAME = 3.0
-_NARROWEST_TRACK = 1.0
+_NARROWEST_TRACK = 1.5
 _TICK_SPACING = 8.0
 
 
 def named_runs(sections: Sequence[Section], least_s: float) -> list[tuple[float, float, str]]:
-    """Start, end and label. Sections too short to be named are named together, after the longest of them."""
+    """Start, end and label. Sections too short to be named are named together, after what they mostly are."""
     groups: list[list[Section]] = []
     for section in sections:
         group = groups[-1] if groups else []
@@ -43,7 +44,7 @@ def named_runs(sections: Sequence[Section], least_s: float) -> list[tuple[float,
     runs: list[tuple[float, float, str]] = []
     for group in groups:
         start_s, end_s = group[0].start, group[-1].end
-        label = wording.label_of(max(group, key=lambda section: section.end - section.start))
+        label = next(iter(shares_of(group, start_s, end_s)))
         joined = runs and runs[-1][1] == start_s
         if joined and (runs[-1][2] == label or (end_s - start_s < least_s and group is not groups[-1])):
             start_s, _, label = runs.pop()
@@ -64,7 +65,8 @@ class TimelineDrawing:
         self._pixels = layout.text_px
         self._tracks = overlapping(settled.tracks, layout.start_s, layout.end_s)
         self._sections = overlapping(settled.sections, layout.start_s, layout.end_s)
-        has_room = len(self._tracks) * _NARROWEST_TRACK * self._pixels * 2 < layout.plot.width()
+        usual_s = median([track.end - track.start for track in self._tracks] or [0])
+        has_room = usual_s >= _NARROWEST_TRACK * self._pixels * layout.pixel_s
         self._tells_tracks_apart = self.history.has_tracks and has_room
 
     def draw(self) -> None:
@@ -106,12 +108,12 @@ class TimelineDrawing:
             self._write(box, words, theme.MUTED, theme.CENTER)
 
     def _draw_gaps(self) -> None:
+        layout = self.layout
         for before, after in pairwise(self.history.sections):
-            if (
-                after.start > before.end
-                and (box := self.layout.box(before.end, after.start, self.layout.plot)).width() > 0
-            ):
-                box.setTop(self.layout.names_height)
+            if after.start > max(before.end, layout.start_s) and before.end < layout.end_s:
+                box = layout.box(before.end, after.start, layout.plot)
+                self._write_if_room(QRectF(box.x(), 0, box.width(), layout.names_height), "Gap", theme.MUTED)
+                box.setTop(layout.names_height)
                 self.painter.fillRect(box, QBrush(QColor(theme.OUTLINE), Qt.BrushStyle.BDiagPattern))
 
     def _draw_track_starts(self) -> None:
