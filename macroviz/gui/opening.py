@@ -1,12 +1,12 @@
 """The slow steps before a source can be shown. They need no Qt, so they run off its thread or before it starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
 from macroviz.audio.sources import Source
-from macroviz.errors import AudioError, MacrovizError
+from macroviz.errors import AudioError, MacrovizError, OutputError
 from macroviz.features.grid import WINDOW_S
 from macroviz.gui import require_three_axes
 from macroviz.model.file import load_model
@@ -43,14 +43,22 @@ def prepare(source: Source) -> Prepared:
     if is_journal(source):
         recording = _read_journal(source)
         session = Session(recording.source, History.of(recording.readings), recording.started_at)
-        stored = markers.of_journal(source, recording)
-        session.history.correct(load_corrections(stored.key))
+        stored, corrections = _with_corrections(markers.of_journal(source, recording), None)
+        session.history.correct(corrections)
         _go_to_last_music(session)
         return Prepared(stored, session)
     _require_one_window(source)
     import_module("macroviz.session.file")
-    stored = markers.of_file(source)
-    return Prepared(stored, corrections=load_corrections(stored.key, source))
+    stored, corrections = _with_corrections(markers.of_file(source), source)
+    return Prepared(stored, corrections=corrections)
+
+
+def _with_corrections(stored: markers.Stored, audio: Path | None) -> tuple[markers.Stored, Corrections]:
+    """A store that cannot be used costs the edits, and not the music."""
+    try:
+        return stored, load_corrections(stored.key, audio)
+    except OutputError as error:
+        return replace(stored, trouble=f"Track edits cannot be kept. {error}"), load_corrections("", audio)
 
 
 def _go_to_last_music(session: Session) -> None:

@@ -54,8 +54,8 @@ class Dashboard(QWidget):
     def show_cloud(self, session: Session) -> None:
         span = (0.0, session.length_s) if self._is_compact else self.timeline.span
         history, shares = session.history, shares_of(session.history.sections, *span)
-        playing = history.section_at(min(session.position_s, history.end_s))
-        self.triangle.show_history(history, most_heard(history.legend, shares, playing and label_of(playing)))
+        section = history.section_at(min(session.position_s, history.end_s))
+        self.triangle.show_history(history, most_heard(history.legend, shares, label_of(section) if section else ""))
 
     def show_timeline(self, session: Session) -> None:
         if not self._is_compact:

@@ -25,10 +25,10 @@ def landmarks_of(legend: Legend) -> dict[str, tuple[float, ...]]:
     return dict(zip(legend.genres + legend.styles, legend.landmarks + legend.style_landmarks, strict=True))
 
 
-def most_heard(legend: Legend, labels: Iterable[str], playing: str | None) -> list[str]:
+def most_heard(legend: Legend, labels: Iterable[str], playing: str) -> list[str]:
     """As many of the genres and styles among `labels` as can be named, in their order, and always the one `playing`."""
     known = landmarks_of(legend)
-    return [label for label in dict.fromkeys([playing or "", *labels]) if label in known][:_MOST_HEARD]
+    return [label for label in dict.fromkeys([playing, *labels]) if label in known][:_MOST_HEARD]
 
 
 @dataclass(frozen=True)
