@@ -17,7 +17,7 @@ _HURRIED_EVERY_S = 1.0  # While new music begins, or a clear tempo moves.
 HOLD_S = 32.0  # The longest breakdown that keeps its tempo: 16 bars at 120 bpm.
 _RANGE_SLACK = 1.01  # A set at 120 bpm is within a range that starts at 120, though it may measure 119.9.
 
-# Votes are natural logarithms of probabilities against the best candidate's, so 0 at most.
+# A vote is the natural logarithm of a candidate's probability against that of the best within the range.
 _VOTES_KEPT = 0.87  # From one decision to the next: a memory of about 15 s.
 _VOTES_KEPT_FOR_NEW_MUSIC = 0.1  # Enough to keep the octave through a beatmatched blend.
 _LOWEST_VOTE = -4.0
