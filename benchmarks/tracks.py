@@ -26,7 +26,8 @@ from macroviz.features.grid import RATE
 
 REACH_S = 5.0
 SET_S = 1800
-LONGEST_IN_SET_S = 200
+SHORTEST_IN_SET_S = 100
+LONGEST_IN_SET_S = 240
 BLEND_BEATS = (32, 64, 96)
 ONSET_HOP = 160
 
@@ -92,6 +93,8 @@ def whole_set(paths: list[Path]) -> Programme:
     overlaps_s: list[float] = []
     for index, path in enumerate(np.random.default_rng(0).permutation(paths)):
         piece = on_the_beat(load(path))
+        if len(piece) < SHORTEST_IN_SET_S * RATE:
+            continue
         if pieces:
             overlaps_s.append(BLEND_BEATS[index % len(BLEND_BEATS)] * 60 / SET_BPM)
             half = round(overlaps_s[-1] / 2 * RATE)

@@ -2,14 +2,15 @@
 
     python scripts/fit_tracks.py CORPUS ALBUMS [--model FILE]... [--cache FOLDER] [--fold N]
 
-ALBUMS has a folder of whole tracks for each artist. Every model's signatures are learnt from, so that one pair of
-networks serves them all. With --fold, that fold's artists are left out and scored, and nothing is saved.
+ALBUMS has a folder of whole tracks for each artist. The models take turns, so that one pair of networks serves
+the signatures of them all. With --fold, that fold's artists are left out and scored, and nothing is saved.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +19,7 @@ import torch
 from joblib import Memory
 from torch import nn
 from torch.nn import functional
-from track_mixes import SHORTEST_WHOLE_S, Plan, Source, decode, find_sources, make_plans, render, tempo_of
+from track_mixes import SHORTEST_WHOLE_S, Load, Plan, Source, decode, find_sources, make_plans, render, tempo_of
 
 import macroviz
 from macroviz.features.extractor import Extractor
@@ -31,17 +32,20 @@ from macroviz.tracking.step import Step
 from macroviz.tracking.track_change import TrackChange
 from macroviz.tracking.track_number import TrackNumber
 
+ROOT = Path(__file__).parents[1]
+RELEASED_MODEL = ROOT / "tests" / "released" / "11bcdca" / "own-default.npz"
 FORWARD_SIZE = 48
 BACKWARD_SIZE = 24
-STEPS = 900
+STEPS = 1400
 BATCH = 32
 CROP_S = 160
 WARM_UP_S = 12  # A crop starts with an empty memory, so its first seconds are not scored.
 LEARNING_RATE = 8e-3
-WEIGHT_DECAY = 0.3
-DROPOUT = 0.2
-NOISE = 0.35  # Standard deviations, added to each clue.
-TRAIT_DROPOUT = 0.4  # The share of crops in which one trait is hidden.
+WEIGHT_DECAY = 0.4
+DROPOUT = 0.25
+NOISE = 0.25  # Standard deviations, added to each clue.
+TRAIT_DROPOUT = 0.3  # The share of crops in which one trait is hidden.
+WHOLE_TRACK_WEIGHT = 2.0  # Only whole tracks have the verses, solos and breaks that must not count as changes.
 # The outputs: three of the forward network, then three of the backward one.
 CHANGE, BLEND, AGE, NEAR, OFFSET, LENGTH = range(6)
 VERDICTS = [CHANGE, BLEND, NEAR]
@@ -64,43 +68,44 @@ class Programme:
 
 def clues_of(samples: np.ndarray, model: Model) -> np.ndarray:
     likeness, clues = None, []
-    for windows in Extractor(
-        model.front_end.features, step_hops=round(1 / HOP_S), backbone=model.front_end.backbone
-    ).push(samples):
+    extractor = Extractor(model.front_end.features, step_hops=round(1 / HOP_S), backbone=model.front_end.backbone)
+    for windows in extractor.push(samples):
         signatures = model.score(windows.features).signatures
         likeness = likeness or Likeness(signatures.shape[1])
         clues += [likeness.clues(windows, signatures, row) for row in range(len(signatures))]
     return np.array(clues)
 
 
+def with_tempo(source: Source, load: Load) -> Source | None:
+    """A whole track with its tempo, or None if it is unreadable or only a jingle."""
+    try:
+        samples = load(source.path)
+    except macroviz.MacrovizError:
+        return None
+    return replace(source, bpm=tempo_of(samples)) if len(samples) > SHORTEST_WHOLE_S * RATE else None
+
+
+def hear(plan: Plan, load: Load, model: Model, model_hash: str) -> tuple[np.ndarray, np.ndarray]:
+    """The clues and the changes. `model_hash` stands for the model in the cache."""
+    samples, changes = render(plan, load)
+    return clues_of(samples, model), changes
+
+
 def gather(corpus: Path, albums: Path, models: list[Model], memory: Memory) -> list[Programme]:
-    """The models take turns at the programmes."""
     load = memory.cache(decode)
-
-    @memory.cache
-    def usable(source: Source) -> Source | None:
-        try:
-            samples = load(source.path)
-        except macroviz.MacrovizError:
-            return None
-        return replace(source, bpm=tempo_of(samples)) if len(samples) > SHORTEST_WHOLE_S * RATE else None
-
-    @memory.cache(ignore=["model"])
-    def heard(plan: Plan, model: Model, model_hash: str) -> tuple[np.ndarray, np.ndarray]:
-        samples, changes = render(plan, load)
-        return clues_of(samples, model), changes
-
-    sources = [usable(source) if source.kind == "whole" else source for source in find_sources(corpus, albums)]
+    measured = memory.cache(with_tempo, ignore=["load"])
+    heard = memory.cache(hear, ignore=["load", "model"])
+    sources = [measured(source, load) if source.kind == "whole" else source for source in find_sources(corpus, albums)]
     plans = make_plans([source for source in sources if source])
-    turns = [(plan, models[plan.seed % len(models)]) for plan in plans]
-    return [Programme(plan, *heard(plan, model, model.legend.model_hash)) for plan, model in turns]
+    turns = zip(plans, cycle(models), strict=False)
+    return [Programme(plan, *heard(plan, load, model, model.legend.model_hash)) for plan, model in turns]
 
 
 def lessons(programme: Programme) -> tuple[np.ndarray, np.ndarray]:
     """Targets and their weights, (seconds, 6) each. Where either answer would do, the weight is 0."""
     times = programme.times
     targets, weights = np.zeros((2, len(times), len(SCALES)), np.float32)
-    weights[:, VERDICTS] = 1
+    weights[:, VERDICTS] = WHOLE_TRACK_WEIGHT if any(s.kind == "whole" for s in programme.plan.sources) else 1
 
     def teach_yes(output: int, during: np.ndarray, unscored: np.ndarray) -> None:
         weights[unscored, output] = 0
@@ -239,15 +244,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("albums", type=Path)
-    parser.add_argument("--model", type=Path, action="append", help="default: the shipped one")
+    parser.add_argument(
+        "--model", type=Path, action="append", help="default: the shipped one twice, then a released one"
+    )
     parser.add_argument("--cache", type=Path, help="keeps decoded audio and clues; empty it after changing the clues")
     parser.add_argument("--fold", type=int)
     arguments = parser.parse_args()
-    models = [macroviz.load_model(path) for path in arguments.model or [None]]
+    models = [macroviz.load_model(path) for path in arguments.model or [None, None, RELEASED_MODEL]]
     programmes = gather(arguments.corpus, arguments.albums, models, Memory(arguments.cache, verbose=0))
     arrays = fit([programme for programme in programmes if programme.plan.fold != arguments.fold])
     if arguments.fold is None:
-        np.savez(Path(__file__).parents[1] / "trained_models" / "tracks.npz", **arrays)
+        np.savez(ROOT / "trained_models" / "tracks.npz", **arrays)
     else:
         report(
             [programme for programme in programmes if programme.plan.fold == arguments.fold], TrackNetworks.of(arrays)

@@ -24,6 +24,8 @@ LONGEST_S = 300
 SHORTEST_WHOLE_S = 45
 PITCH_FADER = 0.1  # The furthest that a DJ changes a track's speed.
 
+Load = Callable[[Path], np.ndarray]  # `decode`, perhaps through a cache.
+
 
 @dataclass(frozen=True)
 class Source:
@@ -99,11 +101,15 @@ def make_plans(sources: list[Source]) -> list[Plan]:
         found += [("album", batch) for batch in batches(wholes, 3, lambda source: source.group)]
         found += [("single", (source,)) for source in wholes[::3]]
         found += [("set", batch) for batch in batches(loops, 7, lambda source: source.group)]
-        found += [("set", batch) for batch in batches([s for s in wholes if s.bpm], 5, lambda source: source.bpm)]
+        for _ in range(2):  # These changes are the hardest, and few.
+            found += [
+                ("set", batch)
+                for batch in batches([s for s in wholes if s.bpm], 5, lambda source: source.bpm + rng.normal(0, 3))
+            ]
     return [Plan(form, batch, seed, batch[0].fold) for seed, (form, batch) in enumerate(found)]
 
 
-def render(plan: Plan, load: Callable[[Path], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def render(plan: Plan, load: Load) -> tuple[np.ndarray, np.ndarray]:
     """Samples at RATE, and (changes, 2): the seconds at which each overlap of two tracks starts and ends."""
     rng = np.random.default_rng(plan.seed)
     set_bpm = np.median([source.bpm for source in plan.sources if source.bpm] or [0])
@@ -127,7 +133,7 @@ def render(plan: Plan, load: Callable[[Path], np.ndarray]) -> tuple[np.ndarray, 
             _work_the_mixer(piece, rng)
         if len(mix):
             alone = len(mix) - round(RATE * (changes[-1][1] if changes else 0))
-            mix, change = _join(mix, piece, plan.form, min(alone, len(piece)) // 2, rng)
+            mix, change = _join(mix, piece, plan.form, min(alone, len(piece)) * 3 // 5, rng)
             changes.append(change)
         else:
             mix = piece
@@ -140,9 +146,9 @@ def render(plan: Plan, load: Callable[[Path], np.ndarray]) -> tuple[np.ndarray, 
 
 def _excerpt(samples: np.ndarray, kind: str, form: str, rng: Generator) -> np.ndarray:
     if kind == "loop":
-        return np.resize(samples, int(RATE * rng.uniform(50, 120)))
+        return np.resize(samples, int(RATE * rng.uniform(60, 150)))
     if form in ("show", "set"):
-        seconds = rng.uniform(14, 50) if kind == "clip" else rng.uniform(*((15, 150) if form == "show" else (90, 240)))
+        seconds = rng.uniform(14, 50) if kind == "clip" else rng.uniform(*((15, 150) if form == "show" else (110, 240)))
         first = rng.integers(max(len(samples) - int(seconds * RATE), 1))
         samples = samples[first : first + int(seconds * RATE)]
     return samples
@@ -200,7 +206,7 @@ def _join(
         gap = np.zeros(int(RATE * rng.uniform(0, 2)), np.float32)
         return np.concatenate((mix, gap, piece)), ((len(mix) + len(gap)) / RATE,) * 2
     is_blend = form == "set" and rng.random() < 0.85
-    overlap = min(int(RATE * (2 ** rng.uniform(2.5, 5.5) if is_blend else rng.uniform(0.02, 4))), longest)
+    overlap = min(int(RATE * (2 ** rng.uniform(3, 6) if is_blend else rng.uniform(0.02, 4))), longest)
     if is_blend and rng.random() < 0.7:
         piece = piece[_beat_offset(mix[-overlap:], piece) :]
     outgoing, incoming = mix[-overlap:].copy(), piece[:overlap].copy()

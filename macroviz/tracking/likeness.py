@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from macroviz.features.extractor import Windows
-from macroviz.features.grid import HOPS_PER_WINDOW
-from macroviz.features.pitch import BINS_PER_OCTAVE, OCTAVES, PITCH_BINS
-from macroviz.features.rhythm import ALL_ONSETS, LAGS, TIMBRE
+from macroviz.features.grid import FRAME_RATE, HOPS_PER_WINDOW
+from macroviz.features.pitch import BINS_PER_SEMITONE, PITCH_BINS
+from macroviz.features.rhythm import ALL_ONSETS, LAGS
 
 _LAG_EDGES_S = np.array([2, 4, 7, 11, 16, 23, 32, 45, 64, 100, 160])
 _REMEMBERED_S = int(_LAG_EDGES_S[-1])
@@ -23,18 +23,34 @@ _SMOOTHING = 0.65  # Per second. A few bars say more about a track than one does
 _LEVEL_MEMORY_S = 20.0
 _SHORTEST_PERIOD = 10  # Frames. Below it, an autocorrelation only shows the shape of one onset.
 _NEIGHBOURS = 7  # Pitch bins to each side. What stands above them is a note; the rest is the equaliser's doing.
-_TRAITS = 5
+_TEMPO_STEPS = 48  # To the octave.
+_TEMPO_OCTAVES = 4  # From 1 to 16 Hz.
+_TRAITS = 6
 _TINY = np.float32(1e-12)
 
 
-def _notes_matrix() -> np.ndarray:
-    """(PITCH_BINS, PITCH_BINS + BINS_PER_OCTAVE): each pitch above its neighbours, then the same in any octave."""
-    near = np.abs(np.subtract.outer(np.arange(PITCH_BINS), np.arange(PITCH_BINS))) <= _NEIGHBOURS
+def _rhythm_matrix() -> np.ndarray:
+    """From an autocorrelation to itself less its mean, then to a cyclic tempogram (Grosche and others, 2010)."""
+    lags = np.arange(_SHORTEST_PERIOD, LAGS)
+    centred = np.eye(len(lags)) - 1 / len(lags)
+    rates_hz = 2 ** (np.arange(_TEMPO_OCTAVES * _TEMPO_STEPS) / _TEMPO_STEPS)
+    waves = np.cos(2 * np.pi * np.outer(lags / FRAME_RATE, rates_hz)) * np.cos(np.pi / 2 * lags / LAGS)[:, None]
+    tempi = centred @ waves.reshape(len(lags), _TEMPO_OCTAVES, _TEMPO_STEPS).sum(axis=1)
+    return np.hstack([centred, tempi - tempi.mean(axis=1, keepdims=True)]).astype(np.float32)
+
+
+def _pitch_matrix() -> np.ndarray:
+    """From pitches to how far each stands above its neighbours, then to the 12 notes, then to sharp, true or flat."""
+    bins = np.arange(PITCH_BINS)
+    near = np.abs(bins[:, None] - bins) <= _NEIGHBOURS
     proud = np.eye(PITCH_BINS) - near / near.sum(axis=0)
-    return np.hstack([proud, proud @ np.tile(np.eye(BINS_PER_OCTAVE), (OCTAVES, 1))]).astype(np.float32)
+    notes = np.eye(12)[np.rint(bins / BINS_PER_SEMITONE).astype(int) % 12]
+    tuning = np.eye(BINS_PER_SEMITONE)[bins % BINS_PER_SEMITONE]
+    return np.hstack([proud, proud @ notes, proud @ tuning]).astype(np.float32)
 
 
-_NOTES = _notes_matrix()
+_RHYTHM = _rhythm_matrix()
+_PITCH = _pitch_matrix()
 
 
 def clues_of_trait() -> np.ndarray:
@@ -44,11 +60,10 @@ def clues_of_trait() -> np.ndarray:
 
 
 class Likeness:
-    """Takes a window every second. The traits are the model's signature, two rhythms, the notes and the chroma."""
+    """Takes a window every second. The traits are the model's signature, rhythm, tempo, pitches, notes and tuning."""
 
     def __init__(self, signature_size: int) -> None:
-        periods = LAGS - _SHORTEST_PERIOD
-        self._sizes = np.array([signature_size, periods, periods, PITCH_BINS, BINS_PER_OCTAVE])
+        self._sizes = np.array([signature_size, len(_RHYTHM), _TEMPO_STEPS, PITCH_BINS, 12, BINS_PER_SEMITONE])
         edges = [0, *self._sizes.cumsum().tolist()]
         self._starts = np.array(edges[:-1])
         self._traits = [slice(*pair) for pair in pairwise(edges)]
@@ -62,9 +77,8 @@ class Likeness:
 
     def clues(self, windows: Windows, signatures: np.ndarray, row: int) -> np.ndarray:
         """(clues,): each trait's best and mean cosine with each stretch of the past, then the sound's condition."""
-        rhythms = windows.periodicity[row, ALL_ONSETS : TIMBRE + 1, _SHORTEST_PERIOD:]
-        rhythms = rhythms - rhythms.sum(axis=1, keepdims=True) / rhythms.shape[1]
-        now = np.concatenate((signatures[row], rhythms.ravel(), np.sqrt(windows.pitches[row]) @ _NOTES))
+        rhythm = windows.periodicity[row, ALL_ONSETS, _SHORTEST_PERIOD:] @ _RHYTHM
+        now = np.concatenate((signatures[row], rhythm, np.sqrt(windows.pitches[row]) @ _PITCH))
         strengths = self._normalise(now)
         smooth = self._smooth
         smooth *= _SMOOTHING / (1 - _SMOOTHING)

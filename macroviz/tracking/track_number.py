@@ -44,7 +44,7 @@ class TrackNumber:
         too_soon = step.time_s - self._moved_s < SHORTEST_TRACK_S
         if probability < _POSSIBLE:
             self._counted = False
-        elif too_soon or self._counted:
+        elif too_soon or (self._counted and self._change.middle_s < self._began_s + SHORTEST_TRACK_S):
             self._counted = True
         else:
             self._possible_s = step.time_s
