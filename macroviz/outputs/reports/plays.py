@@ -4,6 +4,7 @@ Titles say which songs there were, and the sound says where they start and end. 
 tracks of hindsight.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -145,7 +146,7 @@ def _with_intro(parts: list[Stretch]) -> list[Stretch]:
 
 
 def _bridged(parts: Sequence[Stretch], shown_until_s: float) -> list[Stretch]:
-    """Takes pauses into the music around them, and also talk or noise that is shorter than the music on each side."""
+    """Takes pauses into the music around them. Under a title, also noise, and talk with more music on each side."""
     joined: list[Stretch] = []
     last_music: int | None = None
     for part in parts:
@@ -153,7 +154,9 @@ def _bridged(parts: Sequence[Stretch], shown_until_s: float) -> list[Stretch]:
             before, breaks = joined[last_music], joined[last_music + 1 :]
             longest_s = _SHORTEST_BREAK_S
             if part.start_s < shown_until_s and all(other.kind in ("speech", "noise") for other in breaks):
-                longest_s = max(longest_s, min(_LONGEST_PASSAGE_S, before.duration_s, part.duration_s))
+                has_speech = any(other.kind == "speech" for other in breaks)
+                around_s = min(before.duration_s, part.duration_s) if has_speech else math.inf
+                longest_s = max(longest_s, min(_LONGEST_PASSAGE_S, around_s))
             if part.start_s - before.end_s < longest_s and all(other.kind != "lost" for other in breaks):
                 del joined[last_music + 1 :]
         append_joined(joined, part)
