@@ -70,7 +70,7 @@ def test_the_discriminant_finds_scikit_learns_direction():
 def test_a_network_learns_a_curved_boundary():
     points, labels = make_moons(10_000, noise=0.1, random_state=0)
     points, rows = 2 * points.astype(np.float32), np.arange(10_000)
-    settings = Settings(hidden=256, draws=100_000, dropout=0, noise=0, linear_share=0.05, penalty=0)
+    settings = Settings(hidden=1024, draws=100_000, dropout=0, noise=0, linear_share=0.05, penalty=0)
     network = fit_classifier(points, labels, 1.0 * (rows < 7000), settings, seed=0)
     assert np.mean(network(points[7000:]).argmax(axis=1) == labels[7000:]) > 0.97
 

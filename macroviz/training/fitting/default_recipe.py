@@ -31,9 +31,9 @@ LEAST_GATE_TRACKS = 20
 _GENRES = Settings(hidden=192, draws=250_000, dropout=0.4, noise=0.5, linear_share=0.25, shrinkage=0.1)
 _STYLES = Settings(hidden=96, draws=150_000, dropout=0.4, noise=0.5, linear_share=0.2, shrinkage=0.4)
 _DROWNED_GENRES = Settings(hidden=64, draws=150_000, dropout=0.45, noise=0.6, penalty=0.5)
-_SCENE_CHANCES = {"breakdown": 0.4, "crowd": 0.3}  # Beside 1 for the others. They hide much of what tells genres apart.
+_SCENE_CHANCES = {"breakdown": 0.3, "crowd": 0.3, "booth": 0.6, "room": 1.6}  # Beside 1 for the others.
 _ARTIST_DISCOUNT = 0.4  # An artist with n examples counts as n ** (1 - this), so that no prolific one defines a genre.
-_BREADTH_EXPONENT = 0.6  # A genre of n styles is n ** this times as likely as others, or it would lose its outer ones.
+_BREADTH_EXPONENT = 0.7  # A genre of n styles is n ** this times as likely as others, or it would lose its outer ones.
 _DROWNED_CAUTION = 0.8  # Real crowds are harder than made-up ones, so their calibration is scaled down by this.
 _USUAL_ODDS = 2.0  # In a crowd, for the genres that `Request.usual` names.
 _VARIANCE_FLOOR = 0.3  # Of the points' variance. Smooth mixtures give a smooth trail.
@@ -85,13 +85,14 @@ class _Lessons:
         chances = np.bincount(artists)[artists] ** -_ARTIST_DISCOUNT
         for scene, chance in _SCENE_CHANCES.items():
             chances[examples.in_scenes(scene)] *= chance
+        genre_of, style_of = indexes(genres, [t.label for t in tracks]), indexes(styles, [(t.label, t.style) for t in tracks])
         return cls(
             examples=examples,
             standard=front_end.standardise(examples.features.astype(np.float32)),
-            genres=indexes(genres, [track.label for track in tracks]),
-            styles=indexes(styles, [(track.label, track.style) for track in tracks]),
+            genres=genre_of,
+            styles=style_of,
             folds=divide(tracks, FOLDS, seed)[examples.track],
-            chances=chances,
+            chances=balanced(chances, np.where(style_of < 0, genre_of, len(genres) + style_of)),  # Styles count alike.
         )
 
 

@@ -10,14 +10,15 @@ from macroviz.model.network import standardise
 from macroviz.model.scorer import FrontEnd
 from macroviz.training.data.corpus import DRUMS, PEOPLE, SIGNALS, Track, genres_of
 from macroviz.training.data.examples import Examples
-from macroviz.training.fitting.classifiers import Settings, balanced, fit_classifier
+from macroviz.training.fitting.classifiers import Settings, balanced, fit_classifier, rescaled
 from macroviz.training.fitting.discriminant import fit_discriminant
 
-_GATE = Settings(hidden=96, draws=600_000, dropout=0.15, noise=0.2, penalty=0.05)
+_GATE = Settings(hidden=96, draws=900_000, dropout=0.15, noise=0.2, penalty=0.05)
 _CROWD = Settings(hidden=16, draws=100_000, dropout=0.2, noise=0.2)
+_CROWD_DECISIVENESS = 2.0  # Multiplies its log-odds, so that a plain room is left to the ordinary classifier.
 # What the gate should call each label, and its weight beside that of all the genres.
 _GATE_LESSONS = {
-    "speech": (SPEECH, 0.45),
+    "speech": (SPEECH, 0.65),
     "noise": (NOISE, 0.35),
     DRUMS: (MUSIC, 0.05),
     SIGNALS: (NOISE, 0.15),
@@ -43,6 +44,7 @@ def fit_front_end(
     music = kinds < len(genres)
     drowned = examples.in_scenes("crowd").astype(int)
     crowd = fit_classifier(standard, drowned, balanced(np.ones(len(kinds)), kinds) * music, _CROWD, seed)
+    crowd = rescaled(crowd, _CROWD_DECISIVENESS)
     # A DJ's filters and a breakdown count as the same recording, so the signature learns to overlook them.
     same = music & examples.in_scenes("clean", "breakdown", "booth")
     signature = fit_discriminant(standard[same], examples.track[same], _SIGNATURE_DIMENSIONS)
