@@ -2,9 +2,7 @@
 
 import io
 import os
-from collections import deque
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -24,7 +22,6 @@ from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
 _BLOCK = 128 * HOP
-_BLOCKS_AHEAD = 3
 
 
 def analyze(
@@ -39,7 +36,7 @@ def analyze(
 ) -> Readings:
     """The readings of an audio file, or of samples (frames,) or (frames, channels) at `sample_rate`.
 
-    A file is decoded on a second thread unless `jobs` is 1. The other options are those of `Analyzer`.
+    It works on two threads unless `jobs` is 1. The other options are those of `Analyzer`.
     """
     check_jobs(jobs)
     new_analyzer = partial(Analyzer, model=model, tempo_range=tempo_range, features=features, vectors=vectors)
@@ -47,8 +44,8 @@ def analyze(
         name = os.fspath(source)
         with AudioFile(name) as file:
             analyzer = new_analyzer(RATE)
-            with closing(_mono(file) if jobs == 1 else _ahead(_mono(file))) as blocks:
-                parts = [analyzer.push(block) for block in blocks]
+            with closing(_mono(file)) as blocks:
+                parts = _pushed(analyzer, blocks, jobs)
         notices = [Event("status", 0.0, status="notice", text=f"{name}: {notice}") for notice in file.notices]
     elif isinstance(source, bytes | bytearray | os.PathLike | io.IOBase | None):
         raise AudioError(f"the source must be a file's path or an array of samples, not {type(source).__name__}")
@@ -58,11 +55,15 @@ def analyze(
             raise AudioError("samples need their rate, as in analyze(samples, sample_rate=44100)")
         name, notices = "the audio", []
         analyzer = new_analyzer(sample_rate)
-        parts = [analyzer.push(block) for block in _at_their_depth(frames)]
-    readings = Readings.concatenate([Readings.empty(parts[0].legend, notices), *parts, analyzer.finish()])
+        parts = _pushed(analyzer, _at_their_depth(frames), jobs)
+    readings = Readings.concatenate([Readings.empty(analyzer.model.legend, notices), *parts, analyzer.finish()])
     if not len(readings):
         raise AudioError(f"{name}: is shorter than the {WINDOW_S:.0f} s that one reading needs")
     return readings
+
+
+def _pushed(analyzer: Analyzer, blocks: Iterator[np.ndarray], jobs: int | None) -> list[Readings]:
+    return list(map(analyzer.push, blocks) if jobs == 1 else analyzer.push_all(blocks))
 
 
 def _at_their_depth(frames: np.ndarray) -> Iterator[np.ndarray]:
@@ -77,7 +78,7 @@ def _at_their_depth(frames: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _mono(file: AudioFile) -> Generator[np.ndarray, None, None]:
-    """The engine's own mixing and resampling, done with the decoding so that the two threads have equal work."""
+    """The engine's own mixing and resampling, in blocks of whole hops, which it takes fastest."""
     conditioner, parts = Conditioner(file.sample_rate), []
     for block in file.blocks():
         parts.append(conditioner.push(block))
@@ -86,11 +87,3 @@ def _mono(file: AudioFile) -> Generator[np.ndarray, None, None]:
             parts = [mono[_BLOCK:]]
             yield mono[:_BLOCK]
     yield np.concatenate([*parts, conditioner.finish()])
-
-
-def _ahead(blocks: Iterator[np.ndarray]) -> Generator[np.ndarray, None, None]:
-    with ThreadPoolExecutor(1) as decoder:
-        coming = deque(decoder.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
-        while (block := coming.popleft().result()) is not None:
-            coming.append(decoder.submit(next, blocks, None))
-            yield block

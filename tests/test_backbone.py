@@ -45,7 +45,9 @@ def test_a_filter_gives_its_strongest_match_along_the_bands():
     found = responses(banks, mel, Memory())[-1]
     # The short filters are centred on the middle of the long ones.
     patches = [(mel[-20:-13], banks[0]), (mel[-32:], banks[1])]
-    expected = [signal.correlate2d(rows, one, "valid").max() for rows, bank in patches for one in np.moveaxis(bank, 2, 0)]
+    expected = [
+        signal.correlate2d(rows, one, "valid").max() for rows, bank in patches for one in np.moveaxis(bank, 2, 0)
+    ]
     np.testing.assert_allclose(found[:5], expected, rtol=1e-4)
 
 

@@ -111,7 +111,10 @@ def test_styles_are_learned_and_lie_apart_on_the_triangle(kinds, tmp_path):
     tracks, unheard = made_up_examples(kinds, 3, seed=2)
     # Made-up features say nothing of crowds.
     scores, truth = replace(model, drowned=None).score(unheard.features), unheard.track // 3
-    assert np.mean(np.array(model.legend.genres)[scores.genres.argmax(1)] == [tracks[t].label for t in unheard.track]) > 0.9
+    assert (
+        np.mean(np.array(model.legend.genres)[scores.genres.argmax(1)] == [tracks[t].label for t in unheard.track])
+        > 0.9
+    )
     styled = truth < len(model.legend.styles)
     assert np.mean(scores.kinds[styled, len(model.legend.genres) :].argmax(1) == truth[styled]) > 0.9
     places = np.array([scores.weights[truth == kind].mean(axis=0) for kind in range(len(kinds))])
@@ -152,7 +155,12 @@ def test_a_gate_and_a_signature_are_fitted_that_hold_on_other_sound(tmp_path, de
 
 @pytest.fixture
 def crate(tmp_path):
-    for name in [*(f"club/{style}/{n}" for style in ("deep", "hard") for n in range(5)), "club/odd/0", "club/0", "rock/0"]:
+    for name in [
+        *(f"club/{style}/{n}" for style in ("deep", "hard") for n in range(5)),
+        "club/odd/0",
+        "club/0",
+        "rock/0",
+    ]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / f"{name}.wav").symlink_to(tmp_path / "sound")
     save(tmp_path / "sound.wav", noise(4)[:, None], rate=RATE)
@@ -174,7 +182,10 @@ def test_subfolders_are_styles_only_on_request_and_thin_ones_are_named(crate, mo
     ("text", "encoding"),
     [
         ("path,genre,style\nclub/0.wav,Électro,deep\nrock/0.wav,Rock,\nclub/odd/0.wav,,\n", "utf-8"),
-        ('My tracks\r\n\r\nStyle;Genre;Path\r\ndeep;Électro;"club/0.wav"\r\n;Rock;rock/0.wav\r\n;;club/odd/0.wav\r\n', "utf-8-sig"),
+        (
+            'My tracks\r\n\r\nStyle;Genre;Path\r\ndeep;Électro;"club/0.wav"\r\n;Rock;rock/0.wav\r\n;;club/odd/0.wav\r\n',
+            "utf-8-sig",
+        ),
         ("path\tgenre\tstyle\nclub/0.wav\tÉlectro\tdeep\n\nrock/0.wav\tRock\nclub/odd/0.wav\n", "utf-16"),
     ],
 )
@@ -182,7 +193,10 @@ def test_a_list_is_read_as_spreadsheets_save_it(crate, text, encoding):
     (crate / "list.csv").write_bytes(text.encode(encoding))
     told = []
     tracks = find_tracks(crate / "list.csv", told.append)
-    assert [(t.name, t.label, t.style) for t in tracks] == [("club/0.wav", "Électro", "deep"), ("rock/0.wav", "Rock", "")]
+    assert [(t.name, t.label, t.style) for t in tracks] == [
+        ("club/0.wav", "Électro", "deep"),
+        ("rock/0.wav", "Rock", ""),
+    ]
     assert told == ["club/odd/0.wav: has no genre in the list"]
 
 

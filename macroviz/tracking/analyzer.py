@@ -1,5 +1,8 @@
 """The engine as one object: samples in, readings out."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,7 +11,7 @@ import numpy as np
 from macroviz.arguments import check_engine_options, check_tempo_range
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
-from macroviz.features.extractor import Extractor, all_features
+from macroviz.features.extractor import Extractor, Windows, all_features
 from macroviz.features.samples import as_frames
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model, Scores
@@ -18,6 +21,8 @@ from macroviz.tracking.readings import Readings
 from macroviz.tracking.tracker import Tracker
 
 _SAMPLES_AT_ONCE = 1 << 19  # A huge block is taken in parts, so that no copy of it is made.
+_BLOCKS_AHEAD = 3
+_Scored = tuple[Windows, Scores]
 
 
 class Analyzer:
@@ -68,36 +73,50 @@ class Analyzer:
 
     def push(self, block: np.ndarray) -> Readings:
         """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
-        if self._finished:
-            raise AudioError("this stream has been finished; make a new Analyzer for more sound")
         frames = as_frames(block)
-        step = _SAMPLES_AT_ONCE // frames.shape[1]
-        parts = []
         with one_blas_thread() if len(frames) > self._small_block else nullcontext():
-            for start in range(0, len(frames), step):
-                parts += self._read(self._conditioner.push(frames[start : start + step]))
-        return self._joined(parts)
+            return self._track(scored for mono in self._mono(frames) for scored in self._score(mono))
+
+    def push_all(self, blocks: Iterable[np.ndarray]) -> Iterator[Readings]:
+        """`push` for each block, with the same readings, on two threads.
+
+        The other thread computes features and scores, which is as much work as decoding and tracking together.
+        """
+        with one_blas_thread(), ThreadPoolExecutor(1) as scorer:
+            waiting: deque[Future[list[_Scored]]] = deque()
+            for mono in (mono for block in blocks for mono in self._mono(as_frames(block))):
+                waiting.append(scorer.submit(list, self._score(mono)))
+                if len(waiting) > _BLOCKS_AHEAD:
+                    yield self._track(waiting.popleft().result())
+            for scored in waiting:
+                yield self._track(scored.result())
 
     def finish(self) -> Readings:
         """Ends the stream, and gives the reading, if any, that was waiting for the resampler's last samples."""
         if self._finished:
             return self._nothing
         self._finished = True
-        return self._joined(self._read(self._conditioner.finish()))
+        return self._track(self._score(self._conditioner.finish()))
 
-    def _read(self, samples: np.ndarray) -> list[Readings]:
+    def _mono(self, frames: np.ndarray) -> Iterator[np.ndarray]:
+        if self._finished:
+            raise AudioError("this stream has been finished; make a new Analyzer for more sound")
+        step = _SAMPLES_AT_ONCE // frames.shape[1]
+        return (self._conditioner.push(frames[start : start + step]) for start in range(0, len(frames), step))
+
+    def _score(self, mono: np.ndarray) -> Iterator[_Scored]:
+        for windows in self._extractor.push(mono):
+            yield windows, self.model.score(windows.features[:, : len(self.model.front_end.features)])
+
+    def _track(self, scored: Iterable[_Scored]) -> Readings:
         parts = []
-        for windows in self._extractor.push(samples):
-            scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
+        for windows, scores in scored:
             records, events = self._tracker.track(windows, scores)
             parts.append(self._table(records, tuple(events), windows.features, scores))
-        return parts
+        return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing
 
     def _table(self, records: np.ndarray, events: tuple, features: np.ndarray, scores: Scores) -> Readings:
         shown = {name: features[:, i] for name, i in self._shown.items()}
         return Readings(
             self.model.legend, records, events, shown, self.model.vectors(scores) if self._vectors else None
         )
-
-    def _joined(self, parts: list[Readings]) -> Readings:
-        return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing

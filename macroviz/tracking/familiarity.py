@@ -5,36 +5,49 @@ import numpy as np
 from macroviz.features.rhythm import ALL_ONSETS, TIMBRE
 
 _REMEMBERED_STEPS = 240
-_NOW_STEPS, _RHYTHM_STEPS = 4, 60
+_NOW_STEPS = 4
+_RHYTHM_STEPS = 60
 _RHYTHM_WEIGHT = 1.4
+_SHORTEST_LAG = 10  # Frames. Below it, every onset correlates with itself.
 _BLUR_STEPS = 2  # The windows just before a change already hold some of it.
 
 
-def _direction(vectors: list[np.ndarray]) -> np.ndarray:
-    total = np.add.reduce(vectors)
-    return total / (np.sqrt(total @ total) + 1e-9)
+def _direction(vector: np.ndarray) -> np.ndarray:
+    return vector / (np.sqrt(vector @ vector) + 1e-9)
 
 
 class Familiarity:
-    """Remembers the signatures of the last two minutes, and the rhythm of the last steps."""
+    """Remembers the signatures and rhythms of the last two minutes, a row for each step."""
 
     def __init__(self) -> None:
-        self._signatures: list[np.ndarray] = []
-        self._rhythms: list[np.ndarray] = []
+        self._signatures = self._rhythms = np.empty((0, 0), np.float32)
+        self._first = self._stop = 0  # The rows in use. There is room for as many again, so they seldom have to move.
 
     def add(self, signature: np.ndarray, periodicity: np.ndarray) -> None:
-        self._signatures.append(_direction([signature]))
-        self._rhythms.append(periodicity[[ALL_ONSETS, TIMBRE], 10:].ravel())
-        if len(self._signatures) > _REMEMBERED_STEPS:
-            self.keep_last(_REMEMBERED_STEPS)
+        rhythm = periodicity[ALL_ONSETS : TIMBRE + 1, _SHORTEST_LAG:].ravel()
+        if self._stop == len(self._signatures):
+            self._signatures = self._moved_to_start(self._signatures, len(signature))
+            self._rhythms = self._moved_to_start(self._rhythms, len(rhythm))
+            self._first, self._stop = 0, self._stop - self._first
+        self._signatures[self._stop] = _direction(signature)
+        self._rhythms[self._stop] = rhythm
+        self._stop += 1
+        self.keep_last(_REMEMBERED_STEPS)
+
+    def _moved_to_start(self, rows: np.ndarray, width: int) -> np.ndarray:
+        moved = np.empty((2 * _REMEMBERED_STEPS, width), np.float32)
+        moved[: self._stop - self._first] = rows[self._first :].reshape(-1, width)
+        return moved
 
     def keep_last(self, steps: int) -> None:
-        del self._signatures[:-steps], self._rhythms[:-steps]
+        self._first = max(self._first, self._stop - steps)
 
     def of_last(self, steps: int) -> float:
         """Near 0 for another recording, and over 1 for the same one: the likeness of the present to the most
         similar moment before the last `steps`, plus the likeness of their rhythms."""
-        now, end = min(steps, _NOW_STEPS), max(len(self._signatures) - steps - _BLUR_STEPS, 1)
-        sound = (np.array(self._signatures[:end]) @ _direction(self._signatures[-now:])).max()
-        rhythm = _direction(self._rhythms[-now:]) @ _direction(self._rhythms[max(end - _RHYTHM_STEPS, 0) : end])
-        return float(sound + _RHYTHM_WEIGHT * rhythm)
+        signatures, rhythms = self._signatures[self._first : self._stop], self._rhythms[self._first : self._stop]
+        now = min(steps, _NOW_STEPS)
+        end = max(len(signatures) - steps - _BLUR_STEPS, 1)
+        sound = (signatures[:end] @ _direction(signatures[-now:].sum(axis=0))).max()
+        earlier_rhythm = rhythms[max(end - _RHYTHM_STEPS, 0) : end].sum(axis=0)
+        return float(sound + _RHYTHM_WEIGHT * _direction(rhythms[-now:].sum(axis=0)) @ _direction(earlier_rhythm))

@@ -85,7 +85,10 @@ class _Lessons:
         chances = np.bincount(artists)[artists] ** -_ARTIST_DISCOUNT
         for scene, chance in _SCENE_CHANCES.items():
             chances[examples.in_scenes(scene)] *= chance
-        genre_of, style_of = indexes(genres, [t.label for t in tracks]), indexes(styles, [(t.label, t.style) for t in tracks])
+        genre_of, style_of = (
+            indexes(genres, [t.label for t in tracks]),
+            indexes(styles, [(t.label, t.style) for t in tracks]),
+        )
         return cls(
             examples=examples,
             standard=front_end.standardise(examples.features.astype(np.float32)),
