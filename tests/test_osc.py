@@ -13,6 +13,7 @@ from pythonosc.osc_message import OscMessage
 from sounds import drums, save
 
 from macroviz.errors import OutputError
+from macroviz.features.extractor import Extractor
 from macroviz.outputs.osc import OscSender
 from macroviz.session.beat_clock import BeatClock
 
@@ -121,3 +122,14 @@ def test_monitor_sends_the_beats_of_a_playing_file(tmp_path):
             beats = [message.params for message in islice((m for m in messages if m.address == "/macroviz/beat"), 3)]
             monitor.terminate()
     assert beats == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_the_bands_follow_their_own_sound_at_any_gain(gain):
+    times = np.arange(8 * 16_000) / 16_000
+    bass, treble = (np.sin(2 * np.pi * hz * times) for hz in (80, 5000))
+    sound = gain * (0.5 * bass * np.where(times % 1 < 0.5, 1, 0.25) + 0.05 * treble)
+    bands = np.concatenate([windows.bands for windows in Extractor(["rms"]).push(sound)])
+    loud, soft = bands[13], bands[18]  # The hops that end at 4.3 s and at 4.8 s.
+    np.testing.assert_allclose([loud[::2], soft[::2]], [[1, 1], [0.25, 1]], atol=0.03)
+    assert soft[1] < 0.2

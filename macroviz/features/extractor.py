@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from macroviz.features.bands import band_levels
 from macroviz.features.beat_curves import beat_curves
 from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, HOPS_PER_WINDOW
@@ -76,6 +77,7 @@ class Windows:
     `beat_curves` is (windows, CURVE_FRAMES, 6): the last 8 s of what the tempo and the beats are read from.
     `pitches` is (windows, PITCH_BINS): the mean strength of each third of a semitone.
     `chroma` is (windows, 2, 12): the same by note from C, in the bass and above it. Neither depends on the gain.
+    `bands` is (windows, 3): the levels of the bass, the middle and the treble.
     """
 
     features: np.ndarray
@@ -85,6 +87,7 @@ class Windows:
     beat_curves: np.ndarray
     pitches: np.ndarray
     chroma: np.ndarray
+    bands: np.ndarray
 
 
 class Embedder(Protocol):
@@ -138,4 +141,5 @@ class Extractor:
             beat_curves(frames),
             pitches,
             chroma(pitches),
+            band_levels(frames),
         )

@@ -83,6 +83,7 @@ class Tracker:
     def _window_columns(self, windows: Windows, scores: Scores) -> dict[str, np.ndarray]:
         """The columns that need no memory, for all the windows at once."""
         columns = {"logliks": scores.logliks, "weights": scores.weights, "segment_genre": scores.genres.argmax(axis=1)}
+        columns["bands"] = windows.bands
         if self._model.styles:
             columns["segment_style"] = scores.kinds[:, scores.genres.shape[1] :].argmax(axis=1)
         return columns
