@@ -36,9 +36,9 @@ ROOT = Path(__file__).parents[1]
 RELEASED_MODEL = ROOT / "tests" / "released" / "11bcdca" / "own-default.npz"
 FORWARD_SIZE = 48
 BACKWARD_SIZE = 24
-STEPS = 1400
+STEPS = 1800
 BATCH = 32
-CROP_S = 160
+CROP_S = 224
 WARM_UP_S = 12  # A crop starts with an empty memory, so its first seconds are not scored.
 LEARNING_RATE = 8e-3
 WEIGHT_DECAY = 0.4
@@ -107,10 +107,10 @@ def lessons(programme: Programme) -> tuple[np.ndarray, np.ndarray]:
     targets, weights = np.zeros((2, len(times), len(SCALES)), np.float32)
     weights[:, VERDICTS] = WHOLE_TRACK_WEIGHT if any(s.kind == "whole" for s in programme.plan.sources) else 1
 
-    def teach_yes(output: int, during: np.ndarray, unscored: np.ndarray) -> None:
+    def teach_yes(output: int, during: np.ndarray, unscored: np.ndarray, worth_s: float = 8) -> None:
+        """A change counts as much as `worth_s` without one, however long it takes."""
         weights[unscored, output] = 0
-        # Each change counts as 8 s would, however long it takes.
-        targets[during, output], weights[during, output] = 1, 8 / max(during.sum(), 1)
+        targets[during, output], weights[during, output] = 1, worth_s / max(during.sum(), 1)
 
     for start_s, end_s in programme.changes:
         length_s, age_s = end_s - start_s, times - (start_s + end_s) / 2
@@ -118,7 +118,7 @@ def lessons(programme: Programme) -> tuple[np.ndarray, np.ndarray]:
             CHANGE, (age_s >= 3 + length_s / 6) & (times <= end_s + 10), (times > start_s + 1) & (times < end_s + 18)
         )
         if length_s > 6:
-            teach_yes(BLEND, (age_s > -length_s / 4) & (times < end_s + 1), (times > start_s) & (times < end_s + 5))
+            teach_yes(BLEND, (age_s > -length_s / 4) & (times < end_s + 1), (times > start_s) & (times < end_s + 5), 30)
         reach_s = 3 + length_s / 5
         teach_yes(NEAR, np.abs(age_s) <= reach_s, np.abs(age_s) < reach_s + 4)
         recent, near = (age_s >= 0) & (times <= end_s + 14), np.abs(age_s) < reach_s + 3

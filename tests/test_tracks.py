@@ -27,14 +27,14 @@ STYLED = replace(LEGEND, styles=("house", "techno", "doom"), style_parents=("ele
 
 @pytest.fixture(scope="module")
 def club(demo):
-    """A dance loop with a breakdown and a bass kill blends into metal from 100 to 124 s. Other metal cuts in at 190."""
+    """Metal with a breakdown and a bass kill blends into a dance loop from 100 to 124 s. Another cuts in at 190."""
     samples = mono(demo)
     dance, metal = (
         samples[20 * RATE :][: round(32 * 60 / 121 * RATE)],
         samples[39 * RATE :][: round(40 * 60 / 170 * RATE)],
     )
-    first, second = np.resize(dance, 124 * RATE), np.resize(metal, 90 * RATE)
-    third = np.resize(signal.resample(metal[::-1], len(metal) * 5 // 4), 50 * RATE)
+    first, second = np.resize(metal, 124 * RATE), np.resize(dance, 90 * RATE)
+    third = np.resize(signal.resample(dance[::-1], len(dance) * 4 // 5), 50 * RATE)
     first[30 * RATE : 46 * RATE] = without_drums(first[30 * RATE : 46 * RATE], np.random.default_rng(0))
     kill = slice(66 * RATE, 74 * RATE)
     first[kill] = signal.sosfilt(signal.butter(4, 400, "high", fs=RATE, output="sos"), first[kill])
@@ -65,7 +65,7 @@ def test_hindsight_places_each_change_and_measures_its_blend(club):
     assert [track.start for track in tracks] == [0, pytest.approx(112, abs=5), pytest.approx(190, abs=1.5)]
     assert [track.blend for track in tracks] == [0, pytest.approx(24, abs=12), 0]
     assert [track.end for track in tracks] == [tracks[1].start, tracks[2].start, 240]
-    assert (tracks[0].genre, tracks[0].bpm) == ("electronic", pytest.approx(121, abs=0.5))
+    assert (tracks[1].genre, tracks[1].bpm) == ("electronic", pytest.approx(121, abs=0.5))
 
 
 def test_a_journal_gives_the_same_tracks_whole_or_coarse(club, tmp_path):

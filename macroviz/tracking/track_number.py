@@ -8,7 +8,7 @@ from macroviz.tracking.events import Event
 from macroviz.tracking.step import Step
 from macroviz.tracking.track_change import TrackChange
 
-_SURE = 0.85  # The probability of a change that moves the number on.
+_SURE = 0.88  # The probability of a change that moves the number on.
 _POSSIBLE = 0.25  # Enough, when the genre changes too. A change is over once the probability falls below it.
 
 
