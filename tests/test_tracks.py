@@ -26,21 +26,30 @@ STYLED = replace(LEGEND, styles=("house", "techno", "doom"), style_parents=("ele
 
 
 @pytest.fixture(scope="module")
-def club(demo):
-    """Metal with a breakdown and a bass kill blends into a dance loop from 100 to 124 s. Another cuts in at 190."""
+def loops(demo):
+    """Whole bars of the demo's dance music and metal, and the first of them backwards and faster, as another track."""
     samples = mono(demo)
-    dance, metal = (
-        samples[20 * RATE :][: round(32 * 60 / 121 * RATE)],
-        samples[39 * RATE :][: round(40 * 60 / 170 * RATE)],
-    )
-    first, second = np.resize(metal, 124 * RATE), np.resize(dance, 90 * RATE)
-    third = np.resize(signal.resample(dance[::-1], len(dance) * 4 // 5), 50 * RATE)
+    dance = samples[20 * RATE :][: round(32 * 60 / 121 * RATE)]
+    metal = samples[39 * RATE :][: round(40 * 60 / 170 * RATE)]
+    return dance, metal, signal.resample(dance[::-1], len(dance) * 4 // 5)
+
+
+def blended(first, second):
+    """With an overlap of 24 s."""
+    fade = np.sin(np.linspace(0, np.pi / 2, 24 * RATE))
+    both = first[-len(fade) :] * fade[::-1] + second[: len(fade)] * fade
+    return np.concatenate([first[: -len(fade)], both, second[len(fade) :]])
+
+
+@pytest.fixture(scope="module")
+def club(loops):
+    """Metal with a breakdown and a bass kill blends into a dance loop from 100 to 124 s. Another cuts in at 190."""
+    dance, metal, other = loops
+    first = np.resize(metal, 124 * RATE)
     first[30 * RATE : 46 * RATE] = without_drums(first[30 * RATE : 46 * RATE], np.random.default_rng(0))
     kill = slice(66 * RATE, 74 * RATE)
     first[kill] = signal.sosfilt(signal.butter(4, 400, "high", fs=RATE, output="sos"), first[kill])
-    fade = np.sin(np.linspace(0, np.pi / 2, 24 * RATE))
-    blend = first[100 * RATE :] * fade[::-1] + second[: 24 * RATE] * fade
-    samples = np.concatenate([first[: 100 * RATE], blend, second[24 * RATE :], third])
+    samples = np.concatenate([blended(first, np.resize(dance, 90 * RATE)), np.resize(other, 50 * RATE)])
     return macroviz.analyze(samples, sample_rate=RATE)
 
 
@@ -53,10 +62,12 @@ def test_the_number_moves_on_at_a_blend_and_a_cut_but_not_at_a_breakdown_or_a_fi
     np.testing.assert_array_equal(club["track"], 1 + np.searchsorted([blend.time, cut.time], club["time"], "right"))
 
 
-def test_a_blend_is_seen_while_it_is_under_way(club):
-    under_way = club["time"][club["blend"] > 0.5]
-    assert np.any((under_way > 104) & (under_way < 124))
-    assert not np.any((under_way < 28) | ((under_way > 135) & (under_way < 188)))
+def test_a_blend_is_seen_while_it_is_under_way(loops):
+    dance, _, other = (np.resize(loop, 64 * RATE) for loop in loops)
+    readings = macroviz.analyze(blended(dance, other), sample_rate=RATE)
+    under_way = readings["time"][readings["blend"] > 0.5]
+    assert 40 < under_way[0] < 60
+    assert under_way[-1] < 72
 
 
 def test_hindsight_places_each_change_and_measures_its_blend(club):
