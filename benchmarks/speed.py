@@ -22,7 +22,7 @@ from sounds import ffmpeg, load, mono, save
 from timing import MACROVIZ, cost, seconds_per_call
 
 import macroviz
-from macroviz.audio.files.decode import find_audio
+from macroviz.audio.files.folders import find_audio
 
 Rows = Iterator[tuple[str, str]]
 
