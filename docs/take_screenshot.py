@@ -22,16 +22,16 @@ with tempfile.TemporaryDirectory() as folder:
     application(offscreen=True)
     window = open_window([DEMO])
     window.resize(1280, 800)
-    window.view("Listen").dashboard.triangle.set_trail(60)
-    controller = window.controller
+    view, controller = window.view("Listen"), window.controller
+    window.set_appearance("dark")
+    view.dashboard.triangle.set_trail(60)
     run_until(lambda: controller.session and not controller.session.analysing)
-    turn = [event for event in controller.session.history.events if event.type == "transition"][-1]
-    moment_s = turn.time + 0.2  # The trail then reaches back through all three parts.
-    window.view("Listen").seek(moment_s - 2)
-    run_until(lambda: controller.session.now_s > moment_s)
-    window.view("Listen").refresh()
+    middle = controller.session.history.settled.track_at(28)  # The part with a style and a beat.
+    view.seek(middle.end - 6)
+    run_until(lambda: controller.session.now_s > middle.end - 3)
+    view.refresh()
+    run_until(lambda: view.dashboard.now.beat.is_lit)
     window.status.dismiss()  # A machine with no sound card says so.
-    run_until(lambda: controller.session.now_s > moment_s + 0.1)
     window.grab().save(str(Path(__file__).with_name("screenshot.png")))
     window.close()
     run_until(lambda: threading.active_count() == 1)

@@ -88,7 +88,7 @@ def test_live_words_say_what_is_under_way_and_admit_doubt():
         words = now_words(Moment(history, 30, record, "", is_live=True))
         return words.headline, words.detail, words.news, words.number
 
-    assert said() == ("House", "Electronic · 86% sure · or Metal / punk", "", 1)
+    assert said() == ("House", "Electronic, 86% sure · or Metal / punk", "", 1)
     history.add(Event("title", 0, text="Old"))
     history.add(Event("title", 29.5, text="New"))
     assert now_words(Moment(history, 30, history.records[-1], "", is_live=True)).title == "New"

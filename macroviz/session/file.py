@@ -86,6 +86,7 @@ class FileSession(Session):
         self._take_in(self._main.take())
         if done and self._analysing:
             self._analysing = False
+            self.history.settle_afresh()  # So that the window shows just what its exports and `analyze` give.
             self.hints += [f"{self.name}: {notice}" for notice in self._main.notices]
             if self._main.error:
                 self._fail(self._main.error)

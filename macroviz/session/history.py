@@ -74,11 +74,16 @@ class History:
         if event.type == "title":
             insort(self.titles, event, key=_by_time)
             if event.time < self.end_s - STALE_S:  # It names what is already settled.
-                self._found, self._settled_rows = Hindsight(), 0
+                self.settle_afresh()
 
     def replace_events(self, events: list[Event]) -> None:
         """They are in order of time, and have the same titles as before."""
         self.events = events
+        self.edits += 1
+
+    def settle_afresh(self) -> None:
+        """Forgets what was settled step by step, which can differ a little from settling it all at once."""
+        self._found, self._settled_rows = Hindsight(), 0
         self.edits += 1
 
     def correct(self, corrections: Corrections) -> None:

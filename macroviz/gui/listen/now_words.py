@@ -13,6 +13,7 @@ from macroviz.tracking.key_names import KEYS
 
 BLENDING = "Blending in a new track…"
 _LIKELY = 0.5
+_SUREST = 0.99
 _WORTH_NAMING = 0.1  # A runner-up's confidence.
 _RECENT_TITLES = 20
 _SHORTEST_BLEND_S = 4.0  # Less is a cut.
@@ -60,10 +61,8 @@ def _title(moment: Moment, track: Track | None) -> str:
 
 
 def _in_hindsight(section: Section, track: Track, record: np.void | None, legend: Legend) -> NowWords:
-    facts = [label_text(track.genre) if track.style else "" if track.genre else "No genre is clear"]
-    if record is not None and track.genre and _name(legend.genres, record["genre"]) == track.genre:
-        facts.append(_confidence(record))
-    facts.append(f"since {clock(section.start)}")
+    agrees = record is not None and _name(legend.genres, record["genre"]) == track.genre
+    facts = [_about_genre(track.genre, track.style, record if agrees else None), f"since {clock(section.start)}"]
     return NowWords(label_text(label_of(track)), _sentence(facts), bpm=track.bpm, key=track.key)
 
 
@@ -71,10 +70,7 @@ def _as_heard(record: np.void, legend: Legend) -> NowWords:
     genre, runner_up, heading = (_name(legend.genres, record[field]) for field in ("genre", "runner_up", "heading"))
     style = _name(legend.styles, record["style"])
     other = label_text(runner_up) if record["runner_up_confidence"] >= _WORTH_NAMING else ""
-    if genre:
-        facts = [style and label_text(genre), _confidence(record), other and f"or {other}"]
-    else:
-        facts = ["No genre is clear", other and f"perhaps {other}"]
+    facts = [_about_genre(genre, style, record), other and f"{'or' if genre else 'perhaps'} {other}"]
     return NowWords(
         headline=label_text(style or genre),
         detail=_sentence(facts),
@@ -89,8 +85,12 @@ def _is_blending(settled: Hindsight, track: Track, time_s: float) -> bool:
     return any(t.blend >= _SHORTEST_BLEND_S and abs(time_s - t.start) < t.blend / 2 for t in this_and_next)
 
 
-def _confidence(record: np.void) -> str:
-    return f"{record['confidence']:.0%} sure"
+def _about_genre(genre: str, style: str, record: np.void | None) -> str:
+    """The confidence is the genre's, so under a style's name it stands beside that."""
+    if not genre:
+        return "No genre is clear"
+    sureness = "" if record is None else f"{min(record['confidence'], _SUREST):.0%} sure"
+    return ", ".join(filter(None, [style and label_text(genre), sureness]))
 
 
 def _sentence(facts: list[str]) -> str:
