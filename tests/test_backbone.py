@@ -14,7 +14,8 @@ from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, RATE
 from macroviz.features.mel import BANDS, mel_spectrogram
 from macroviz.features.memory import Memory
-from macroviz.model.backbone import Convolution, responses
+from macroviz.model.backbone import Convolution
+from macroviz.model.filter_banks import FilterBanks
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +41,9 @@ def test_the_spectrogram_is_the_taggers():
 
 def test_a_filter_gives_its_strongest_match_along_the_bands():
     rng = np.random.default_rng(0)
-    mel = rng.random((200, BANDS), np.float32)
+    mel = rng.random((204, BANDS), np.float32)
     banks = rng.standard_normal((7, 38, 3), np.float32), rng.standard_normal((32, 1, 2), np.float32)
-    found = responses(banks, mel, Memory())[-1]
+    found = FilterBanks(banks)(mel, Memory())[-1]
     # The short filters are centred on the middle of the long ones.
     patches = [(mel[-20:-13], banks[0]), (mel[-32:], banks[1])]
     expected = [

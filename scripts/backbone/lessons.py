@@ -10,7 +10,7 @@ from macroviz.features.frames import Frames
 from macroviz.features.grid import HOP, RATE
 from macroviz.features.mel import mel_spectrogram
 from macroviz.features.memory import Memory
-from macroviz.model.backbone import responses
+from macroviz.model.filter_banks import FilterBanks
 from macroviz.training.augment.scenes import SCENES, Backdrop, draw_speed, repitch, stage
 
 EXCERPT_HOPS = 40  # A window, and a second for the layers to settle before it.
@@ -43,12 +43,12 @@ def clip_lessons(
     musicnn, vgg = teachers
     clean = np.stack([_mel(clip[start:])[-tagger.ROWS :] for start in starts])
     targets = np.hstack([tagger.musicnn_outputs(clean, musicnn), tagger.vgg_outputs(clean, vgg)])
-    banks, inputs = student.filter_banks(musicnn)[0], []
+    banks, inputs = FilterBanks(student.filter_banks(musicnn)[0]), []
     for start in starts:
         for scene in None, *rng.choice(list(SCENES), _STAGED_VERSIONS, p=list(SCENES.values())):
             speed = draw_speed(rng)
             version = repitch(np.resize(clip[start:], int(_EXCERPT * speed) + 200), speed)
             version = stage(version, scene, backdrop, rng, talk=talk) if scene else version
-            inputs.append(responses(banks, _mel(version), Memory()))
+            inputs.append(banks(_mel(version), Memory()))
     by_excerpt = np.array(inputs, np.float16).reshape(len(starts), -1, *inputs[0].shape)
     return Lessons(by_excerpt, targets, np.broadcast_to(targets.mean(axis=0), targets.shape))

@@ -8,7 +8,8 @@ from torch.nn import functional
 from backbone import tagger
 from macroviz.features.grid import HOPS_PER_WINDOW
 from macroviz.features.mel import ROWS_PER_HOP
-from macroviz.model.backbone import BANK_STRIDE, COARSE_BANDS, Backbone, Convolution
+from macroviz.model.backbone import Backbone, Convolution
+from macroviz.model.filter_banks import BANK_STRIDE, COARSE_BANDS
 
 _FILTERS_AT_ONCE = 8  # BLAS is quicker with a multiple of this than with fewer.
 _ROWS_PER_HOP = ROWS_PER_HOP // BANK_STRIDE
