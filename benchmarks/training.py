@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timing import MACROVIZ, cost
 
-from macroviz.audio.files.decode import find_audio
+from macroviz.audio.files.folders import find_audio
 
 
 def report(name: str, *arguments: object) -> tuple[float, float]:
