@@ -14,6 +14,10 @@ RATE = 48_000
 PICTURE = ("-f", "lavfi", "-i", "color=size=32x32:rate=2:d=12")
 
 
+def ffprobe(*arguments):
+    return subprocess.check_output(["ffprobe", "-v", "error", *arguments])
+
+
 def ogg_pages(data):
     while data:
         size = 27 + data[26] + sum(data[27 : 27 + data[26]])
@@ -93,6 +97,40 @@ def test_an_unfinished_download_gives_its_beginning_and_says_so(tmp_path, name, 
         assert "of its 12 s" in file.notices[-1]
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.mp3", ("-write_xing", 0, "-ar", 44_100)),
+        ("vbr.mp3", ("-write_xing", 0, "-q:a", 4)),
+        ("mpeg2.mp3", ("-write_xing", 0, "-ar", 22_050)),
+        ("a.mp2", ()),
+        ("a.aac", ()),
+    ],
+)
+def test_frames_with_no_count_are_cut_short_if_the_last_is(tmp_path, name, options):
+    data = save(path := tmp_path / name, sweep(4), *options).read_bytes()
+    places = ffprobe("-show_entries", "packet=pos", "-of", "default=nw=1:nk=1", path).split()
+    between = int(places[len(places) // 2])
+    tag = b"TAG".ljust(128, b"\0")
+
+    def is_cut_short(content):
+        path.write_bytes(content)
+        return any("cut short" in notice for notice in read(path)[1].notices)
+
+    assert all(is_cut_short(data[:end]) for end in (between - 1, between + 2, between + 20))
+    saved_from_a_station = data[int(places[5]) + 20 : between + 20]
+    assert not any(map(is_cut_short, [data, data + tag, data + bytes(999), data[:between], saved_from_a_station]))
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.opus", "a.m4a"])
+def test_an_id3_tag_before_a_file_that_has_no_place_for_one_is_passed_over(tmp_path, name):
+    clean, _ = read(path := save(tmp_path / name, sweep(4)))
+    path.write_bytes(b"ID3\3\0\0\0\0\1\0" + bytes(128) + path.read_bytes())
+    samples, file = read(path)
+    np.testing.assert_allclose(samples[: 3 * RATE], clean[: 3 * RATE], atol=1e-4)
+    assert (len(samples) / RATE, file.notices) == (pytest.approx(4, abs=0.05), [])
+
+
 @pytest.mark.parametrize("form", ["wav", "aiff", "au", "w64", "caf", "matroska", "mp3", "flac"])
 def test_a_file_written_into_a_pipe_is_whole(tmp_path, form):
     (path := tmp_path / "piped").write_bytes(ffmpeg("-i", save(tmp_path / "a.wav", sweep(3)), "-f", form, "-"))
@@ -137,6 +175,15 @@ def test_wav_files_joined_end_to_end_are_all_read(tmp_path):
     (path := tmp_path / "joined.wav").write_bytes(data)
     assert time_at(read(path)[0], 7) == pytest.approx(7, abs=0.01)
     assert time_at(read(path, 6)[0], 1) == pytest.approx(7, abs=0.01)
+
+
+def test_flac_files_joined_end_to_end_are_all_read(tmp_path):
+    hiss = np.random.default_rng(0).normal(0, 0.01, (20 * RATE, 2))
+    halves = np.split(whole := sweep(20) + hiss, 2)
+    (path := tmp_path / "joined.flac").write_bytes(b"".join(save(tmp_path / "a.flac", h).read_bytes() for h in halves))
+    samples, file = read(path)
+    np.testing.assert_allclose(samples, whole, atol=1e-4)
+    assert file.notices == []
 
 
 def test_training_cuts_full_clips_from_an_mp3_whose_length_is_guessed(tmp_path):

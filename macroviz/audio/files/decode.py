@@ -11,8 +11,6 @@ from typing import Self
 import av
 
 from macroviz.audio.files.bulk import read_while_clean
-from macroviz.audio.files.folders import find_audio  # noqa: F401 (still imported from here)
-from macroviz.audio.files.formats import AUDIO_SUFFIXES  # noqa: F401 (likewise)
 from macroviz.audio.files.packets import Demuxer
 from macroviz.audio.files.salvage import FRAMING_BYTES, JITTER_S, LIKELY_HOLE_S, MAX_FILL_S, Timeline
 from macroviz.audio.files.view import has_long_filler
@@ -70,7 +68,7 @@ class AudioFile:
         position = round(max(start_s - self._lead_s, 0) * self.sample_rate)
         first_position = position
         timeline = self._timeline()
-        finished = False
+        finished, may_seek = False, True
         if position == 0 and self._can_read_in_bulk():
             position, finished = yield from read_while_clean(
                 self.path,
@@ -80,8 +78,9 @@ class AudioFile:
                 channels=self.channels,
                 block_frames=self._block_frames,
             )
+            may_seek = not self._format.restarts  # What stopped it may be a join, past which a seek could land.
         if not finished:
-            for block in self._read_with_care(position / self.sample_rate, timeline):
+            for block in self._read_with_care(position / self.sample_rate, timeline, may_seek=may_seek):
                 position += len(block)
                 yield block
         if position == 0:
@@ -134,15 +133,15 @@ class AudioFile:
         return Timeline(self.path, self._format)
 
     def _can_read_in_bulk(self) -> bool:
-        if not self._format.exact or self._header.patches or self._header.next_file:
+        if not self._format.exact or self._header.patches or self._header.next_file or self._demuxer.start:
             return False
         with suppress(OSError):
             return not (self._format.unframed and has_long_filler(self.path))
         return False
 
-    def _read_with_care(self, start_s: float, timeline: Timeline) -> Iterator[Block]:
+    def _read_with_care(self, start_s: float, timeline: Timeline, *, may_seek: bool) -> Iterator[Block]:
         """Packet by packet, keeping each frame at its time."""
-        sought = self._seek(start_s - _PREROLL_S)
+        sought = self._seek(start_s - _PREROLL_S if may_seek else 0.0)
         frames = timeline.frames(self._demuxer.packets(), 0.0 if sought else start_s - _PREROLL_S)
         if first := next(frames, None):
             begins_s = (first[1].time or 0) - self._origin_s if sought else timeline.position_s

@@ -12,6 +12,7 @@ class Format:
     tells_length: bool = False  # Its duration is written in it. FFmpeg guesses that of the others.
     bare: bool = False  # Frames with no timestamps: FFmpeg counts them to tell the time.
     broadcast: bool = False  # It can be saved from the middle of a stream, so its timestamps may jump.
+    restarts: bool = False  # Files that were joined end to end decode as one, but each counts its time from 0.
     unframed: bool = False  # No sizes are written, so FFmpeg gathers bytes until it meets the next frame.
 
 
@@ -31,7 +32,7 @@ FORMATS = {
     "dts": Format("dts", bare=True, unframed=True),
     "dtshd": Format("dtshd"),
     "eac3": Format("eac3 ec3", bare=True, unframed=True),
-    "flac": Format("flac", exact=True, tells_length=True, unframed=True),
+    "flac": Format("flac", exact=True, tells_length=True, restarts=True, unframed=True),
     "flv": Format("flv", tells_length=True, broadcast=True),
     "iff": Format("dff 8svx"),
     "loas": Format("latm loas", bare=True, unframed=True),

@@ -8,13 +8,15 @@ import re
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal
 
+from macroviz.audio.files.frames import ends_inside_a_frame, frame_bytes
 from macroviz.audio.files.view import probes
 
 _HEAD_BYTES = 4096
 _MAX_CHUNKS = 1000
 _MAX_FRAGMENTS = 200_000
 _SLACK_BYTES = 4096  # Less than this, missing or extra, is padding or a writer's miscount.
-_BLANK_END_BYTES = 1 << 15
+_TAIL_BYTES = 1 << 15
+_ID3V1_BYTES = 128
 TAG_MARKS = (b"ID3", b"TAG", b"APETAGEX")
 _CHUNK_NAME = re.compile(rb"[A-Za-z_(][A-Za-z0-9_ )]{3}")
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
@@ -92,6 +94,15 @@ def read_header(file: BinaryIO, start: int = 0) -> Header:
     if head[4:8] == b"ftyp":
         return Header(breaks_off=_fragments_break_off(reader))
     return _framed(reader)
+
+
+def past_stray_tags(file: BinaryIO, start: int) -> int:
+    """Where the file at `start` really begins. Some taggers put ID3 tags before any file, which FFmpeg may refuse."""
+    reader = _Reader(file, start)
+    position = _past_id3(reader)
+    magic = reader.bytes_at(position, 8)
+    is_stray = magic[:4] in _LAYOUTS or magic.startswith(_OGG_PAGE) or magic.endswith(b"ftyp")
+    return start + position if is_stray else start
 
 
 class _Reader:
@@ -217,18 +228,25 @@ def _lacks_last_page(reader: _Reader, serial: bytes) -> bool:
     return last[14:18] == serial and not last[5] & _OGG_LAST_PAGE_FLAG
 
 
-def _framed(reader: _Reader) -> Header:
-    """MP3 and other bare frames. Encoders count an MP3's frames in its first one, which follows any ID3 tags."""
+def _past_id3(reader: _Reader) -> int:
     position = 0
     for _ in range(_MAX_CHUNKS):
         if not (tag := reader.bytes_at(position, 10)).startswith(b"ID3"):
             break
         position += 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
-    frame = reader.bytes_at(position, _HEAD_BYTES).lstrip(b"\0")[:64]
+    return position
+
+
+def _framed(reader: _Reader) -> Header:
+    """MP3 and other bare frames. Encoders count an MP3's frames in its first one, which follows any ID3 tags."""
+    frame = reader.bytes_at(_past_id3(reader), _HEAD_BYTES).lstrip(b"\0")[:64]
     if count := re.match(
         rb"\xff.{12,37}(?:(?:Xing|Info)\0\0\0[\1\3\5\7\x09\x0b\x0d\x0f]|VBRI.{10})(.{4})", frame, re.S
     ):
         return Header(mpeg_frames=int.from_bytes(count[1], "big"))
-    is_frame = frame.startswith((b"\xff", b"\x0b\x77"))
-    end = reader.bytes_at(reader.size - _BLANK_END_BYTES, _BLANK_END_BYTES)
-    return Header(breaks_off=is_frame and not end.strip(b"\0"))
+    tail = reader.bytes_at(reader.size - _TAIL_BYTES, _TAIL_BYTES)
+    if not tail.strip(b"\0"):
+        return Header(breaks_off=frame.startswith((b"\xff", b"\x0b\x77")))
+    # A stream that was saved from a station begins inside a frame too. A file that ends with a tag was finished.
+    was_finished = tail[-_ID3V1_BYTES:].startswith(b"TAG")
+    return Header(breaks_off=bool(frame_bytes(frame)) and not was_finished and ends_inside_a_frame(tail))

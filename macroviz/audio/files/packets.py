@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 
 from macroviz.audio.files.formats import FORMATS
-from macroviz.audio.files.headers import read_header
+from macroviz.audio.files.headers import past_stray_tags, read_header
 from macroviz.audio.files.salvage import find_bytes
 from macroviz.audio.files.view import FileView
 from macroviz.audio.pcm import audio_stream, open_container
@@ -38,9 +38,9 @@ class Demuxer:
                     yield packet
                 if self.header.next_file is None:
                     return
-                start = self._start + self.header.next_file
+                start = self.start + self.header.next_file
             except av.error.PatchWelcomeError:  # FFmpeg cannot follow a chained Ogg to another rate or codec.
-                if (start := find_bytes(self.path, _OGG_START, self._start + place + 1)) < 0:
+                if (start := find_bytes(self.path, _OGG_START, self.start + place + 1)) < 0:
                     break
             except (av.FFmpegError, OSError):
                 errors += 1
@@ -60,7 +60,6 @@ class Demuxer:
         self._view.close()
 
     def _open(self, start: int) -> None:
-        self._start = start
         try:
             self._open_container(start)
         except av.FFmpegError as error:
@@ -86,8 +85,9 @@ class Demuxer:
             raise AudioError(f"{self._name}: is empty")
         self.size_bytes = status.st_size
         with self.path.open("rb") as file:
-            self.header = read_header(file, start)
-        self._view = FileView(self.path, start, self.header.patches)
+            self.start = past_stray_tags(file, start)  # In bytes, of the file that is being read.
+            self.header = read_header(file, self.start)
+        self._view = FileView(self.path, self.start, self.header.patches)
         try:
             self.container = open_container(
                 self._view, options={"protocol_whitelist": "none"}, buffer_size=_BUFFER_BYTES
