@@ -12,7 +12,7 @@ from macroviz import Library, MacrovizError
 from macroviz.cli.library import command
 from macroviz.library import planning
 from macroviz.library.catalogue import Catalogue
-from macroviz.library.matching import mixes
+from macroviz.library.matching import Seed, fits_next, mixes
 from macroviz.library.tags import parse_key
 
 
@@ -44,6 +44,22 @@ def test_fits_next_keeps_those_that_mix_and_says_why(library):
         ("Relative", "relative major · same tempo · rougher"),
         ("Half", "same key · half time, −2 BPM · calmer"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("angle", "title", "expected"),
+    [
+        (12, "", ["Other", "Far"]),
+        (-30, "", ["Playing", "Playing as FLAC", "Other", "Far"]),
+        (-30, "THE BAND – other", ["Playing", "Playing as FLAC", "Far"]),
+    ],
+)
+def test_what_is_playing_is_not_suggested_after_itself(angle, title, expected):
+    others = {"title": "Other", "artist": "The Band", "angle": 32}, {"title": "Far", "angle": 80}
+    stock({"title": "Playing"}, {"title": "Playing as FLAC", "angle": 0.2}, *others)
+    vector = np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
+    heard = Seed(LEGEND.model_hash, vector, 128.0, "A minor", is_heard=True, title=title)
+    assert titles(fits_next(Catalogue().refreshed(), heard, 10)) == expected
 
 
 def test_corrections_win_and_can_be_taken_back(library):

@@ -140,8 +140,9 @@ def test_a_dropped_folder_is_analysed_then_heard_and_matched(user, demo, tmp_pat
     assert now.bpm == pytest.approx(Library().track("26.flac").bpm, rel=0.02)
     Library().correct(Library().tracks(), bpm=now.bpm, key=now.key or None)
     (fits := FitsNext(user.window)).show()
-    until(lambda: len(fits.entries) == 3)
-    assert fits.entries[-1].name == "4"
+    names = [entry.name for entry in until(lambda: fits.entries)]
+    assert names[-1] == "4"
+    assert not {"22", "26"} <= set(names)  # Both are cut from what is playing, and the nearer is taken for it.
     fits.close()
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from macroviz.library.catalogue import NO_KEY, Catalogue, LibraryTrack
+from macroviz.library.words import plain_name
 from macroviz.model.axis_names import genre_axes, move_words
 from macroviz.model.legend import Legend
 from macroviz.tracking.key_names import KEYS, camelot, camelot_steps
@@ -16,6 +17,9 @@ KEY_STEPS = np.array([[camelot_steps(first, second) for second in KEYS] for firs
 
 _TEMPO_COST = 0.05  # In cosine, at the end of the reach: of two that sound as alike, the nearer in tempo comes first.
 _SAME_SOUND = 0.9999  # The cosine from which two files hold one recording.
+# The first 30 s of a track lie this near the whole of it in 9 of 10 training tracks, and never as near another of them.
+_SAME_TRACK = 0.92
+_COPY_SPREAD = 0.002  # In cosine, between one recording's files in different formats.
 _SOME_ENERGY = 0.5
 _MUCH_ENERGY = 1.5
 _OTHER_CHARACTER = 0.15  # The gain in one axis' weight that is worth a word.
@@ -23,7 +27,11 @@ _OTHER_CHARACTER = 0.15  # The gain in one axis' weight that is worth a word.
 
 @dataclass(frozen=True, eq=False)
 class Seed:
-    """What matches are sought for: a track, or whatever is playing. `track_id` is None unless it is in the library."""
+    """What matches are sought for: a track, or whatever is playing.
+
+    `track_id` is None unless it is known to be in the library. `is_heard` is for sound that is playing, which may be
+    one of the library's tracks all the same, and `title` is what a station or a CUE sheet calls it.
+    """
 
     model: str
     vector: np.ndarray
@@ -33,6 +41,8 @@ class Seed:
     weights: tuple[float, ...] = ()
     track_id: int | None = None
     missing: bool = False
+    is_heard: bool = False
+    title: str = ""
 
     @classmethod
     def of_row(cls, catalogue: Catalogue, row: int) -> "Seed":
@@ -61,7 +71,7 @@ def sounds_like(catalogue: Catalogue, seed: Seed, count: int, among: np.ndarray 
 def fits_next(catalogue: Catalogue, seed: Seed, count: int, among: np.ndarray | None = None) -> list[Match]:
     """Those within a step on the Camelot wheel and within TEMPO_REACH, if the seed has a key and a tempo."""
     rows, similarity = _candidates(catalogue, seed, among)
-    fits, cost = similarity < _SAME_SOUND, np.zeros(len(rows))
+    fits, cost = ~_is_the_seed(seed, similarity), np.zeros(len(rows))
     if seed.key:
         keys = catalogue["key"][rows]
         fits &= (keys != NO_KEY) & (KEY_STEPS[KEYS.index(seed.key), keys] <= 1)
@@ -73,6 +83,7 @@ def fits_next(catalogue: Catalogue, seed: Seed, count: int, among: np.ndarray | 
     return [
         Match(track, alike, reason(seed, track, catalogue.legends[seed.model]) or _likeness_words(alike))
         for track, alike in best
+        if not seed.title or plain_name(track.name) != plain_name(seed.title)
     ]
 
 
@@ -115,6 +126,13 @@ def _candidates(catalogue: Catalogue, seed: Seed, among: np.ndarray | None) -> t
     vector[: len(seed.vector)] = (seed.vector / np.linalg.norm(seed.vector))[: len(vector)]
     # Not `@`: BLAS would wake a pool of threads for it.
     return rows, np.einsum("rd,d->r", catalogue["vector"], vector)[rows]
+
+
+def _is_the_seed(seed: Seed, similarity: np.ndarray) -> np.ndarray:
+    """Which candidates hold the seed's own recording. Of sound that is heard, that is the nearest, if very near."""
+    if seed.is_heard:
+        return similarity >= max(_SAME_TRACK, similarity.max(initial=0) - _COPY_SPREAD)
+    return similarity >= _SAME_SOUND
 
 
 def _best(

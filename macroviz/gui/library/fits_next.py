@@ -43,7 +43,8 @@ def playing_seed(session: Session | None, catalogue: Catalogue) -> Seed | None:
         return None
     if (vector := session.vectors.between(track.start, track.end)) is None:
         return None
-    return Seed(history.legend.model_hash, vector, track.bpm, track.key, track.energy, track.weights)
+    model = history.legend.model_hash
+    return Seed(model, vector, track.bpm, track.key, track.energy, track.weights, is_heard=True, title=track.title)
 
 
 class FitsNext(TrackList):
