@@ -76,7 +76,7 @@ def test_a_song_is_one_row_with_one_genre_through_a_spoken_passage():
 def test_noise_under_a_title_is_the_songs_intro_or_breakdown():
     parts = [("classical", 100), ("noise", 30), ("electronic", 20), ("noise", 40), ("electronic", 40)]
     parts += [("noise", 30), ("classical", 60)]
-    plays = play_log(broadcast(parts, [(0, A), (97, B), (263, C)]))
+    plays = play_log(broadcast(parts, [(0, A), (97, B), (140, "Test FM"), (263, C)]))
     assert_rows(plays, [(0, "First"), (100, "Second"), (230, "noise"), (260, "Third")])
 
 

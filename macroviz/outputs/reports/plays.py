@@ -4,9 +4,8 @@ Titles say which songs there were, and the sound says where they start and end. 
 tracks of hindsight.
 """
 
-import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile, zip_longest
 
@@ -115,7 +114,14 @@ def _under_title(song: list[Airing], parts: list[Stretch], sound: Sound) -> list
     def is_shown(part: Stretch) -> bool:
         return any(a.start_s - REACH_S < part.end_s and a.end_s - REACH_S > part.start_s for a in song)
 
-    parts = _bridged(_with_intro(parts), shown_until_s=song[-1].end_s - REACH_S)
+    def goes_on(before: Stretch, after: Stretch, has_speech: bool) -> bool:
+        break_s, is_still_shown = after.start_s - before.end_s, after.start_s < song[-1].end_s - REACH_S
+        if not has_speech:
+            return break_s < _LONGEST_PASSAGE_S
+        is_passage = break_s < min(_LONGEST_PASSAGE_S, before.duration_s, after.duration_s)
+        return is_passage and (is_still_shown or not sound.has_track_start(before.end_s, after.start_s))
+
+    parts = _bridged(_with_intro(parts), goes_on)
     music = [part for part in parts if part.kind == "music"]
     # The first that is long enough to be a song, or else the longest.
     main = max(music, key=lambda part: min(part.duration_s, 2 * SHORTEST_SONG_S), default=None)
@@ -145,19 +151,18 @@ def _with_intro(parts: list[Stretch]) -> list[Stretch]:
     return [Stretch(parts[0].start_s, intro[-1].end_s, "music"), *parts[len(intro) :]]
 
 
-def _bridged(parts: Sequence[Stretch], shown_until_s: float) -> list[Stretch]:
-    """Takes pauses into the music around them. Under a title, also noise, and talk with more music on each side."""
+def _bridged(parts: Sequence[Stretch], goes_on: Callable[[Stretch, Stretch, bool], bool]) -> list[Stretch]:
+    """Takes pauses into the music around them.
+
+    Speech and noise go too if `goes_on`, given the music before and after them and whether there was speech.
+    """
     joined: list[Stretch] = []
     last_music: int | None = None
     for part in parts:
         if part.kind == "music" and last_music is not None:
-            before, breaks = joined[last_music], joined[last_music + 1 :]
-            longest_s = _SHORTEST_BREAK_S
-            if part.start_s < shown_until_s and all(other.kind in ("speech", "noise") for other in breaks):
-                has_speech = any(other.kind == "speech" for other in breaks)
-                around_s = min(before.duration_s, part.duration_s) if has_speech else math.inf
-                longest_s = max(longest_s, min(_LONGEST_PASSAGE_S, around_s))
-            if part.start_s - before.end_s < longest_s and all(other.kind != "lost" for other in breaks):
+            before, kinds = joined[last_music], {other.kind for other in joined[last_music + 1 :]}
+            is_pause = "lost" not in kinds and part.start_s - before.end_s < _SHORTEST_BREAK_S
+            if is_pause or (kinds <= {"speech", "noise"} and goes_on(before, part, "speech" in kinds)):
                 del joined[last_music + 1 :]
         append_joined(joined, part)
         if part.kind == "music":
@@ -169,7 +174,7 @@ def _by_track(parts: Sequence[Stretch], sound: Sound) -> list[Stretch]:
     """Cuts the music where tracks start."""
     rows = []
     starts_s = sound.track_starts_s
-    for part in _bridged(parts, shown_until_s=0.0):
+    for part in _bridged(parts, lambda before, after, _: not sound.has_track_start(before.end_s, after.start_s)):
         inside = slice(bisect_right(starts_s, part.start_s + REACH_S), bisect_left(starts_s, part.end_s - REACH_S))
         cuts_s = starts_s[inside] if part.kind == "music" else []
         rows += [Stretch(*ends_s, part.kind) for ends_s in pairwise([part.start_s, *cuts_s, part.end_s])]

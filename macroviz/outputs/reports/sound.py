@@ -52,6 +52,9 @@ class Sound:
     def music_s(self, start_s: float, end_s: float) -> float:
         return sum(part.duration_s for part in self.between(start_s, end_s) if part.kind == "music")
 
+    def has_track_start(self, from_s: float, to_s: float) -> bool:
+        return bisect_left(self.track_starts_s, from_s) < bisect_right(self.track_starts_s, to_s + _TOUCHING_S)
+
     def change_near(self, time_s: float) -> float | None:
         """Where music starts or stops within reach or, failing that, where a track starts."""
         edge_s = _nearest(self._edges_s, time_s)
