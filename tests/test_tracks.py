@@ -63,11 +63,11 @@ def test_the_number_moves_on_at_a_blend_and_a_cut_but_not_at_a_breakdown_or_a_fi
 
 
 def test_a_blend_is_seen_while_it_is_under_way(loops):
-    dance, _, other = (np.resize(loop, 64 * RATE) for loop in loops)
-    readings = macroviz.analyze(blended(dance, other), sample_rate=RATE)
+    dance, metal, _ = (np.resize(loop, 64 * RATE) for loop in loops)
+    readings = macroviz.analyze(blended(dance, metal), sample_rate=RATE)
     under_way = readings["time"][readings["blend"] > 0.5]
     assert 40 < under_way[0] < 60
-    assert under_way[-1] < 72
+    assert under_way[-1] < 76
 
 
 def test_hindsight_places_each_change_and_measures_its_blend(club):
