@@ -40,6 +40,13 @@ def test_a_sheet_opens_its_album_and_names_its_tracks(tmp_path, encoding, writte
     ]
 
 
+def test_a_rip_that_was_compressed_is_found_in_the_folder_that_its_sheet_names(tmp_path):
+    (tmp_path / "CD1").mkdir()
+    (album := tmp_path / "CD1/image.flac").touch()
+    (tmp_path / "a.cue").write_text(SHEET.format(r'"CD1\image.wav"'))
+    assert expand([tmp_path / "a.cue"]) == [album]
+
+
 def test_a_track_belongs_to_the_file_in_which_it_begins(tmp_path):
     (tmp_path / "a.cue").write_text(
         'FILE "1.wav" WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\nTRACK 02 AUDIO\nTITLE "Two"\nINDEX 00 03:00:00\n'

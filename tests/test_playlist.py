@@ -136,6 +136,22 @@ def test_xml_playlists_give_each_track_once(tmp_path, name, text, encoding):
     assert not playlist.is_web_page(text.encode(encoding))
 
 
+@pytest.mark.parametrize(
+    ("base", "place", "expected"),
+    [
+        ("../music/", "a.mp3", "../music/a.mp3"),
+        ("music/", "/b/a.mp3", "/b/a.mp3"),
+        ("music/", "http://127.0.0.1/a", "http://127.0.0.1/a"),
+        ("http://127.0.0.1/x/list", "a.mp3", "http://127.0.0.1/x/a.mp3"),
+        ("file:///R&amp;B/", "a.mp3", "file:///R&B/a.mp3"),
+    ],
+)
+def test_relative_places_count_from_the_base_of_their_list(base, place, expected):
+    xspf = f'<playlist xml:base="{base}"><track><location>{place}</location></track></playlist>'
+    asx = f'<ASX><BASE HREF="{base}"/><Entry><Ref href="{place}"/></Entry></ASX>'
+    assert parse(xspf.encode(), "list") == parse(asx.encode(), "list") == [expected]
+
+
 def test_xml_entities_expand_nothing(tmp_path):
     (secret := tmp_path / "secret").write_text("hidden")
     doctype = f'<!DOCTYPE playlist [<!ENTITY a "aaaa"><!ENTITY b SYSTEM "{secret.as_uri()}">]>'

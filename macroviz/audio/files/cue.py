@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from macroviz.audio.files.entries import MAX_ENTRIES, Locator, folded, list_text, read_list, too_long
@@ -107,9 +108,11 @@ def _find_file(written: str, locator: Locator, sheet_stem: str) -> Path:
     if isinstance(named, Path) and os.path.isfile(named):  # noqa: PTH113 (Path raises on a name that is too long)
         return named
     base = PureWindowsPath(written)
-    names = locator.names_in(locator.folder)
-    for stem in filter(None, map(folded, (base.stem, sheet_stem))):
+    stems = filter(None, map(folded, (base.stem, sheet_stem)))
+    folders = [named.parent, locator.folder] if isinstance(named, Path) else [locator.folder]
+    for stem, folder in product(stems, folders):
+        names = locator.names_in(folder)
         for candidate in stem + base.suffix.lower(), stem, *(stem + suffix for suffix in _SUFFIXES):
             if candidate in names and candidate.endswith(_SUFFIXES):
-                return locator.folder / names[candidate]
+                return folder / names[candidate]
     return named if isinstance(named, Path) else locator.folder / base.name

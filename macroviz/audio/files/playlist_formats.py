@@ -6,7 +6,9 @@ Each reader gives a list for each track: the places where that one track may be 
 import html
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePosixPath
+from urllib.parse import urljoin
 
 from macroviz.audio.files.formats import AUDIO_SUFFIXES
 
@@ -19,6 +21,8 @@ _M3U_DIRECTIVE = re.compile(r"#(EXT[A-Z0-9-]*|[A-Z]+):|.*://")
 _XML_ROOT = re.compile(r"<(?:\w{1,20}:)?(?:asx|playlist|smil)[\s>]", re.IGNORECASE)
 _XML_TAG = re.compile(r"<(?:\w{1,20}:)?(track|entry|entryref|ref|media|location)(\s[^<>]*)?>([^<]*)", re.IGNORECASE)
 _XML_ADDRESS = re.compile(r"""\s(?:href|src)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""", re.IGNORECASE)
+_XML_BASE = re.compile(r"""(?:\sxml:base|<base\s+href)\s*=\s*["']([^"'<>]*)""", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"[/\\]|[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _XML_COMMENT_OR_CDATA = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:]]>|\Z)", re.DOTALL)
 _XML_CHARACTER = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
@@ -33,6 +37,8 @@ def is_xml_playlist(text: str) -> bool:
 
 def xml_tracks(text: str) -> list[list[str]]:
     text = _XML_COMMENT_OR_CDATA.sub(lambda match: html.escape(match[1] or ""), text)
+    bases = _XML_BASE.findall(text)
+    base = _unescaped(bases[0]) if len(bases) == 1 else ""  # Several would each hold for a part of the list.
     tracks: list[list[str]] = []
     for match in _XML_TAG.finditer(text):
         tag, attributes, content = match[1].lower(), match[2] or "", match[3]
@@ -41,9 +47,20 @@ def xml_tracks(text: str) -> list[list[str]]:
         if tag != "location":
             content = address[address.lastindex or 0] if (address := _XML_ADDRESS.search(attributes)) else ""
         if tracks and content.strip():  # A location before the first track is that of the list itself.
-            place = _XML_CHARACTER.sub(lambda character: html.unescape(character[0]), content)
-            tracks[-1].append(place.strip().replace("\n", ""))
+            tracks[-1].append(_under(base, _unescaped(content)))
     return [places for places in tracks if places]
+
+
+def _unescaped(text: str) -> str:
+    return _XML_CHARACTER.sub(lambda character: html.unescape(character[0]), text).strip().replace("\n", "")
+
+
+def _under(base: str, place: str) -> str:
+    """Where `place` is in a list that names a `base` for its relative places."""
+    if "://" in base:
+        with suppress(ValueError):  # A malformed host, which whoever opens the place will name.
+            return urljoin(base, place)
+    return place if _ABSOLUTE.match(place) else base[: base.replace("\\", "/").rfind("/") + 1] + place
 
 
 def line_tracks(text: str, exists: Callable[[str], bool]) -> list[list[str]]:
