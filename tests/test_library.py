@@ -57,6 +57,14 @@ def test_a_track_has_the_values_that_analyze_gives(library, music):
     assert track.duration_s == pytest.approx(7, abs=0.11)
 
 
+def test_a_file_that_is_cut_short_is_added_and_named(music):
+    (half := music / "club.flac").write_bytes(half.read_bytes()[:-100_000])
+    told = []
+    scan = Library(jobs=1, problem=told.append).add(half)
+    assert (scan.analysed, scan.problems, scan.notices) == (1, [], told)
+    assert [line.startswith(f"{half}: cut short") for line in told][-1:] == [True]
+
+
 def test_a_rescan_analyses_only_what_changed(library, music, clip):
     library.correct(music / "club.flac", bpm=99)
     clip(music / "club.flac", 44)

@@ -133,12 +133,33 @@ def test_annealing_reaches_the_best_of_all_orders(seed):
     assert planning._anneal(mixing, position).tolist() == orders[costs.argmin()].tolist()
 
 
+def test_tracks_may_be_named_in_any_way_and_a_slip_gets_our_own_error(library, tmp_path):
+    assert library.transitions(["Seed", library.next("Seed")[0]])[1].startswith("8A → 9A")
+    for named in "Fifth", ["Fifth"], library.track("Fifth"):
+        library.export(named, tmp_path / "a.m3u8")
+        assert (tmp_path / "a.m3u8").read_text().split()[-1] == "/music/Fifth.mp3"
+    library.save_crate("One", ["Seed"])
+    library.save_crate("Two", ["Fifth"])
+    library.correct("Seed", genre="Mine")
+    for slip, cause in [
+        (lambda: library.export([1], tmp_path / "a.csv"), "a path is needed"),
+        (lambda: library.save_crate(3, ["Seed"]), "must be text"),
+        (lambda: library.correct("Seed", genre=["house"]), "must be text"),
+        (lambda: library.save_labels(tmp_path / "a.csv", "crates", ["One", "Two", "Tree"]), "Tree: no such crate"),
+        (lambda: library.save_labels(tmp_path / "a.csv", "corrections", ["mine", "Yours"]), "Yours: no track"),
+    ]:
+        with pytest.raises(MacrovizError, match=cause):
+            slip()
+
+
 def test_commands_print_tables_and_refuse_a_vague_name(library):
     def said(*arguments):
         return CliRunner().invoke(command, arguments, catch_exceptions=False).output.splitlines()
 
     assert said("next", "seed", "--count", "1")[1].endswith("zed - Fifth  8A → 9A · +1 BPM · a little more energy")
     assert "clash" in said("plan", "Seed", "Clashing")[2]
+    assert "not both" in said("plan", "Seed", "Clashing", "--key", "8A")[-1]
+    assert said("plan", "--search", "nothing") == ["macroviz: no track matches"]
     assert said("correct", "Seed", "--bpm", "64", "--key", "1B")[1].split()[:3] == ["House", "64.0", "1B"]
     assert said("remove", "--missing") == ["1 removed"]
     assert len(said("list", "--key", "8A")) == 1 + 3

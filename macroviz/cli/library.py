@@ -98,10 +98,7 @@ def reanalyze(everything: bool, **options: Any) -> None:
 def list_tracks(out: Path | None, **wanted: Any) -> None:
     """Print or export the tracks."""
     library = _library()
-    tracks = library.tracks(**wanted)
-    if not tracks:
-        complain("no track matches" if len(library) else "the library is empty; `macroviz library add FOLDER` fills it")
-    _give(library, tracks, out)
+    _give(library, _passing(library, wanted), out)
 
 
 @command.command()
@@ -145,9 +142,9 @@ def plan(tracks: tuple[str, ...], arc: str, out: Path | None, **wanted: Any) -> 
     Name the tracks, or choose them by the options.
     """
     library = _library()
-    passing = library.tracks(**wanted)
-    named = {library.track(name) for name in tracks}
-    planned = library.plan([track for track in passing if not named or track in named], arc)
+    if tracks and any(wanted.values()):
+        raise click.UsageError("Name the tracks or choose them by the options, not both.")
+    planned = library.plan(dict.fromkeys(map(library.track, tracks)) or _passing(library, wanted), arc)
     _give(library, planned, out, library.transitions(planned))
 
 
@@ -206,6 +203,12 @@ def _library(**options: Any) -> "Library":
     from macroviz.library.api import Library
 
     return Library(**options)
+
+
+def _passing(library: "Library", wanted: dict[str, Any]) -> list["LibraryTrack"]:
+    if not (tracks := library.tracks(**wanted)):
+        complain("no track matches" if len(library) else "the library is empty; `macroviz library add FOLDER` fills it")
+    return tracks
 
 
 def _scan(

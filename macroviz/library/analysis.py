@@ -28,12 +28,16 @@ class Job:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`values` are by the store's columns. If the file could not be analysed they are empty and `problem` says why."""
+    """`values` are by the store's columns. If the file could not be analysed they are empty and `problem` says why.
+
+    `notices` say what is odd about a file that could be, such as that it is cut short.
+    """
 
     job: Job
     values: dict[str, Any] = field(default_factory=dict)
     tags: Tags = field(default_factory=dict)
     problem: str = ""
+    notices: tuple[str, ...] = ()
 
 
 def analyse_file(job: Job, *, model: Model, tempo_range: tuple[float, float] | None, threads: int | None) -> Analysis:
@@ -41,7 +45,9 @@ def analyse_file(job: Job, *, model: Model, tempo_range: tuple[float, float] | N
     try:
         state = file_state(job.path)  # First, so that a file which is still being written is seen to change.
         readings = analyze(job.path, model=model, tempo_range=tempo_range, vectors=True, jobs=threads)
-        return Analysis(job, state | {"fingerprint": fingerprint(job.path)} | summarise(readings), file_tags(job.path))
+        values = state | {"fingerprint": fingerprint(job.path)} | summarise(readings)
+        notices = tuple(event.text for event in readings.events if event.status == "notice" and event.text)
+        return Analysis(job, values, file_tags(job.path), notices=notices)
     except Exception as error:
         return Analysis(job, problem=explain(error, job.path))
 

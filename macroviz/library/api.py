@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -29,7 +29,10 @@ Tell = Callable[[str], None]
 
 @dataclass
 class Scan:
-    """How many tracks met each fate, and a line for each file, playlist or collection that could not be added."""
+    """How many tracks met each fate, and a line for each file, playlist or collection that could not be added.
+
+    `notices` are of files that were added though they are damaged, cut short or otherwise odd.
+    """
 
     analysed: int = 0
     unchanged: int = 0
@@ -38,6 +41,7 @@ class Scan:
     missing: int = 0
     other_model: int = 0  # In the whole library: analysed by another model than this scan's.
     problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         counts = {"unchanged": self.unchanged, "moved": self.moved, "copied": self.copied, "missing": self.missing}
@@ -49,7 +53,8 @@ class Library:
     """The user's one library, which the window and `macroviz library` share. Each call sees what is stored by then.
 
     `model` and `tempo_range` are those of `analyze`, and `jobs` is the number of cores to use, by default all. They
-    apply to what is analysed from now on. While it is, `progress(done, total)` and `problem(line)` are called.
+    apply to what is analysed from now on. While it is, `progress(done, total)` is called, and `problem(line)` for each
+    of a Scan's problems and notices.
     """
 
     def __init__(
@@ -98,8 +103,7 @@ class Library:
         descending: bool = False,
     ) -> list[LibraryTrack]:
         """The tracks that pass every filter given. `style` takes genres too, and `sort` the name of a field."""
-        if crate and crate not in edits.crate_names():
-            raise MacrovizError(f"{crate}: no such crate; `macroviz library crates` lists them")
+        edits.require_crates([crate] if crate else [])
         catalogue, styles, keys = self._now(), tuple(map(str, _several(style))), tuple(_several(key))
         bpm, energy = _checked_range("bpm", bpm), _checked_range("energy", energy)
         wanted = selection.Filter(str(search), styles, bpm, keys, energy, crate)
@@ -123,9 +127,10 @@ class Library:
         rows = self._rows(_several(tracks))
         return self._catalogue.tracks(planning.plan_set(self._catalogue, rows, arc))
 
-    def transitions(self, tracks: Sequence[LibraryTrack]) -> list[str]:
+    def transitions(self, tracks: Iterable[Named]) -> list[str]:
         """How each track follows the one before it, in words. The first is empty."""
-        return matching.transitions(self._now(), tracks)
+        listed = self._tracks(tracks)
+        return matching.transitions(self._catalogue, listed)
 
     def correct(
         self,
@@ -136,6 +141,7 @@ class Library:
         key: str | None = None,
     ) -> None:
         """Sets values that outlast any analysis. `genre` may be a style or a new name, and "" undoes a correction."""
+        genre = None if genre is None else _checked_name("genre", genre)
         edits.correct(self._ids(tracks), genre=genre, bpm=bpm, key=key)
 
     def remove(self, tracks: Named | Iterable[Named]) -> int:
@@ -154,17 +160,17 @@ class Library:
         return edits.crate_names()
 
     def save_crate(self, name: str, tracks: Iterable[Named]) -> None:
-        edits.save_crate(name, self._ids(tracks))
+        edits.save_crate(_checked_name("a crate's name", name), self._ids(tracks))
 
-    def export(self, tracks: Iterable[LibraryTrack | Match], path: PathName) -> None:
+    def export(self, tracks: Named | Iterable[Named], path: PathName) -> None:
         """As CSV, M3U8 or rekordbox XML, by the suffix of `path`."""
         from macroviz.library.exports import export
 
-        export([track.track if isinstance(track, Match) else track for track in tracks], _as_path(path))
+        export(self._tracks(tracks), _as_path(path))
 
     def save_labels(self, path: PathName, source: str, names: str | Iterable[str] = ()) -> int:
         """A CSV list for `macroviz train`, from "crates", "tags" or "corrections". Returns its number of tracks."""
-        found = labels.find_labels(self._now(), source, _several(names))
+        found = labels.find_labels(self._now(), source, [_checked_name("a name", name) for name in _several(names)])
         labels.save_labels(self._catalogue, found, _as_path(path))
         return len(found)
 
@@ -186,14 +192,18 @@ class Library:
         from macroviz.library.scanning import analyse_waiting
 
         def tell(line: str) -> None:
-            problems.append(line)
+            scan.problems.append(line)
             self._problem(line)
 
-        problems: list[str] = []
+        def note(line: str) -> None:
+            scan.notices.append(line)
+            self._problem(line)
+
+        scan = Scan()
         model, found = self._model, find_files(sources, tell)
         with open_library() as store:
             changes = Changes() if only_waiting else register(store, found, within, tell)
-            analysed = analyse_waiting(
+            scan.analysed = analyse_waiting(
                 store,
                 None if within is None else changes.waiting,
                 model=model,
@@ -201,10 +211,19 @@ class Library:
                 jobs=self._jobs,
                 progress=self._progress,
                 problem=tell,
+                notice=note,
             )
             query = "SELECT count(*) FROM library_tracks WHERE model != ? AND NOT removed"
-            (other_model,) = store.execute(query, [model.legend.model_hash]).fetchone()
-        return Scan(analysed, changes.unchanged, changes.moved, changes.copied, changes.missing, other_model, problems)
+            (scan.other_model,) = store.execute(query, [model.legend.model_hash]).fetchone()
+        return replace(
+            scan, unchanged=changes.unchanged, moved=changes.moved, copied=changes.copied, missing=changes.missing
+        )
+
+    def _tracks(self, names: Named | Iterable[Named]) -> list[LibraryTrack]:
+        """Those that are tracks already are taken as they are, so a whole library is not read twice."""
+        given = [name.track if isinstance(name, Match) else name for name in _several(names)]
+        catalogue = self._now()
+        return [name if isinstance(name, LibraryTrack) else catalogue.track(_find(catalogue, name)) for name in given]
 
     def _ids(self, names: Named | Iterable[Named]) -> list[int]:
         rows = self._rows(_several(names))
@@ -275,6 +294,12 @@ def _checked_range(name: str, limits: Any) -> tuple[float, float] | None:
         if low <= high or high <= low:  # Neither holds for NaN.
             return low, high
     raise MacrovizError(f"{name} must be the lowest and the highest value, not {limits!r:.80}")
+
+
+def _checked_name(what: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise MacrovizError(f"{what} must be text, not {name!r:.80}")
+    return name
 
 
 def _checked_count(count: object) -> int:

@@ -131,6 +131,12 @@ def crate_names() -> list[str]:
         return sorted((name for (name,) in names), key=fold)
 
 
+def require_crates(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in crate_names():
+            raise MacrovizError(f"{name}: no such crate; `macroviz library crates` lists them")
+
+
 def crate_ids(name: str) -> list[int]:
     """Its tracks in order, each once. Crates of one name from several sources count as one."""
     with open_library() as store:

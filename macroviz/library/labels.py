@@ -9,7 +9,7 @@ from pathlib import Path
 from macroviz.errors import OutputError, TrainingError
 from macroviz.files import replacing
 from macroviz.library.catalogue import Catalogue
-from macroviz.library.edits import crate_ids, crate_names
+from macroviz.library.edits import crate_ids, crate_names, require_crates
 from macroviz.library.words import plain_name
 
 SOURCES = ("crates", "tags", "corrections")
@@ -24,10 +24,14 @@ def find_labels(catalogue: Catalogue, source: str, names: Sequence[str] = ()) ->
     if source not in SOURCES:
         raise TrainingError(f"labels cannot come from {source}; choose from {', '.join(SOURCES)}")
     if source == "crates":
+        require_crates(names)
         labels = _from_crates(catalogue, names or crate_names())
     else:
         labels = _from_tags(catalogue) if source == "tags" else _from_corrections(catalogue)
         wanted = set(map(plain_name, names))
+        known = set(map(plain_name, set(labels.values())))
+        if unknown := [name for name in names if plain_name(name) not in known]:
+            raise TrainingError(f"{unknown[0]}: no track has this genre in its {source}")
         labels = {row: label for row, label in labels.items() if not wanted or plain_name(label) in wanted}
     return {row: label for row, label in labels.items() if not catalogue["missing"][row]}
 

@@ -31,6 +31,7 @@ def analyse_waiting(
     jobs: int | None,
     progress: Callable[[int, int], object],
     problem: Callable[[str], object],
+    notice: Callable[[str], object],
 ) -> int:
     """Analyses these waiting tracks, or with None all that wait, and returns how many could be."""
     wanted = None if ids is None else set(ids)
@@ -49,6 +50,8 @@ def analyse_waiting(
                 _save(store, analysis)
             if analysis.problem:
                 problem(analysis.problem)
+            for line in analysis.notices:
+                notice(line)
             analysed += not analysis.problem
             progress(done, len(todo))
     return analysed
