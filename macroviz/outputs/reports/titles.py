@@ -55,14 +55,14 @@ def airings(events: Sequence[Event], end_s: float) -> list[Airing]:
 
 def song_airings(aired: list[Airing], station: str, sound: Sound) -> list[list[Airing]]:
     """For each song, in order, the times at which its title was on display."""
-    texts = {text: _song_text(text, station) for text in {airing.text for airing in aired}}
-    aired = [Airing(text, title_key(text), a.start_s, a.end_s) for a in aired if (text := texts[a.text])]
+    aired = [Airing(text, title_key(text), a.start_s, a.end_s) for a in aired if (text := _song_text(a.text, station))]
     for find_slogans in _without_artists, _recurring, _interrupting:
         slogans = find_slogans(aired, sound)
         aired = [airing for airing in aired if airing.key not in slogans]
     return [list(same) for _, same in groupby(aired, attrgetter("key"))]
 
 
+@lru_cache(maxsize=4096)
 def _song_text(text: str, station: str) -> str:
     """Without the station's name and address, or "" if that leaves no artist and title."""
     text = _PREFIX.sub("", text).strip(" -–—")
@@ -115,7 +115,6 @@ def _interrupting(aired: list[Airing], sound: Sound) -> set[str]:
     """Texts that come between two airings of one title while the music goes on."""
     found: set[str] = set()
     last_places: dict[str, int] = {}
-    openers = {airing.key for airing in aired if _opens_a_song(airing, sound)}
     for place, airing in enumerate(aired):
         before = last_places.get(airing.key)
         last_places[airing.key] = place
@@ -123,7 +122,7 @@ def _interrupting(aired: list[Airing], sound: Sound) -> set[str]:
             continue
         between = aired[before + 1 : place]
         holds_a_song = any(_opens_a_song(other, sound) for other in between)
-        if holds_a_song and airing.key not in openers:
+        if holds_a_song and not any(_opens_a_song(same, sound) for same in aired if same.key == airing.key):
             found.add(airing.key)  # The other way round: it shows for most of the time, and songs interrupt it.
         elif not holds_a_song or sound.change_near(airing.start_s) is None:
             found |= {other.key for other in between}
