@@ -92,6 +92,7 @@ def test_live_words_say_what_is_under_way_and_admit_doubt():
     history.add(Event("title", 0, text="Old"))
     history.add(Event("title", 29.5, text="New"))
     assert now_words(Moment(history, 30, history.records[-1], "", is_live=True)).title == "New"
+    assert said(runner_up_confidence=0.01)[1] == "Electronic, 86% sure · since 0:00"
     assert said(blend=0.8)[2] == BLENDING
     assert said(heading=2, style=-1)[::2] == ("Electronic", "Heading for Metal / punk")
     assert said(genre=-1, style=-1)[:2] == ("Unsure", "No genre is clear · perhaps Metal / punk")

@@ -42,7 +42,11 @@ def now_words(moment: Moment) -> NowWords:
         words = _in_hindsight(moment.section, moment.track, record, history.legend)
         words = replace(words, news=BLENDING * _is_blending(history.settled, moment.track, moment.time_s))
     else:
-        words = NowWords() if record is None else _as_heard(record, history.legend)
+        words = (
+            NowWords()
+            if record is None
+            else _as_heard(record, history.legend, history.section_at(min(moment.time_s, history.end_s)))
+        )
     track = moment.track or (history.settled.track_at(history.end_s) if moment.is_live else None)
     energy = None if record is None else _known(record["energy"])
     return replace(
@@ -66,11 +70,13 @@ def _in_hindsight(section: Section, track: Track, record: np.void | None, legend
     return NowWords(label_text(label_of(track)), _sentence(facts), bpm=track.bpm, key=track.key)
 
 
-def _as_heard(record: np.void, legend: Legend) -> NowWords:
+def _as_heard(record: np.void, legend: Legend, latest: Section | None) -> NowWords:
     genre, runner_up, heading = (_name(legend.genres, record[field]) for field in ("genre", "runner_up", "heading"))
     style = _name(legend.styles, record["style"])
     other = label_text(runner_up) if record["runner_up_confidence"] >= _WORTH_NAMING else ""
     facts = [_about_genre(genre, style, record), other and f"{'or' if genre else 'perhaps'} {other}"]
+    if latest and not other and label_of(latest) == (style or genre):
+        facts.append(f"since {clock(latest.start)}")
     return NowWords(
         headline=label_text(style or genre),
         detail=_sentence(facts),

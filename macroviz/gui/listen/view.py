@@ -119,7 +119,7 @@ class ListenView(View):
         self.dashboard.setVisible(bool(session))
         if not session:
             self.welcome.show_legend(self._controller.model.legend)
-        elif self._is_seen:
+        elif self._is_seen and not self.dashboard.tabs.queue.isVisible():  # It keeps the keyboard after a jump.
             self.dashboard.setFocus()
         self.toolbar.refresh()
         self._rearrange()
