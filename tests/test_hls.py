@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sounds import ffmpeg, pitch_hz, save, sweep, sweep_time_s, tone
+from sounds import ffmpeg, pitch_hz, save, sweep, sweep_time_s, time_at, tone
 from stations import Server, ranged
 from tuning import downloaded, refusal, tuned
 from virtual_card import wait_for
@@ -89,6 +89,16 @@ def test_it_plays_on_through_splices_gaps_and_unused_tags(server, lines, heard):
     feed, pitches = play(server, *lines)
     assert pitches == heard
     assert len(feed.notices) == heard.count(0)
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"\1" * 3000, lambda data: bytes(9400), lambda data: data[:-100]])
+def test_a_damaged_segment_costs_none_of_those_after_it(server, tmp_path, damage):
+    source = save(tmp_path / "a.wav", sweep(6))
+    ffmpeg("-i", source, "-c:a", "aac", "-f", "hls", "-hls_time", 1, "-hls_list_size", 0, tmp_path / "a.m3u8")
+    server.routes |= {f"/{path.name}": path.read_bytes() for path in tmp_path.iterdir()}
+    server.routes["/a2.ts"] = damage(server.routes["/a2.ts"])
+    _, samples = downloaded(f"{server.url}/a.m3u8")
+    assert [time_at(samples, time_s) for time_s in (1.5, 3.5, 5.5)] == pytest.approx([1.5, 3.5, 5.5], abs=0.1)
 
 
 def test_many_missing_segments_in_a_row_are_a_loss_and_not_a_silence(server):

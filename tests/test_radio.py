@@ -335,3 +335,12 @@ def test_an_ogg_chain_is_split_at_its_first_pages(links, places):
     sent = [b"".join(page(body, number == 0) for number, body in enumerate(link)) for link in links]
     reader = Reader(cut(b"".join(sent), places))
     assert list(iter(lambda: b"".join(ogg_link(reader)), b"")) == sent
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.wav", "a.flac"])
+def test_a_recording_that_was_uploaded_in_part_says_so(tmp_path, name):
+    data = save(tmp_path / name, tone(440, 6)).read_bytes()
+    with Server() as server:
+        server.routes |= {"/whole": data, "/half": data[: len(data) // 2]}
+        whole, half = (list(downloaded(f"{server.url}/{part}")[0].notices) for part in ("whole", "half"))
+    assert (whole, half) == ([], [f"{server.url}/half: cut short: only 3 of its 6 s could be read"])

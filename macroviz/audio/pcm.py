@@ -17,6 +17,8 @@ from macroviz.limits import check_format
 
 FULL_BAND_RATE = 16_000
 NARROW_BAND = "sampled at {} Hz, so the treble is missing and readings are less sure"
+CUT_SHORT = "cut short: only {:.0f} of its {:.0f} s could be read"
+LENGTH_SLACK_S = 1.0  # Headers of whole files are not further off.
 LOUDEST = 32.0  # 30 dB over full scale: above any float recording, and far below what a corrupt packet decodes to.
 
 _ARTIST_KEYS = ("artist", "author", "performer", "album_artist")  # AIFF and RealMedia say author.

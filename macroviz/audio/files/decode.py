@@ -14,14 +14,13 @@ from macroviz.audio.files.bulk import read_while_clean
 from macroviz.audio.files.packets import Demuxer
 from macroviz.audio.files.salvage import FRAMING_BYTES, JITTER_S, LIKELY_HOLE_S, MAX_FILL_S, Timeline
 from macroviz.audio.files.view import has_long_filler
-from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND, Gatherer, read_tags
+from macroviz.audio.pcm import CUT_SHORT, FULL_BAND_RATE, LENGTH_SLACK_S, NARROW_BAND, Gatherer, read_tags
 from macroviz.audio.ring import Block
 from macroviz.errors import AudioError
 
 _DAMAGED = "damaged: what could not be read counts as silence"
 _BLOCK_SAMPLES = 1 << 18  # Over all channels: 3 s of CD audio, and still within the processor's cache.
 _PREROLL_S = 0.5  # Decoders need some packets before their output is right.
-_LENGTH_SLACK_S = 1.0  # Headers of whole files are not further off.
 _MAX_SURVEY_BYTES = 512 << 20  # A larger file is a film, and too slow to go through before a seek.
 
 
@@ -111,7 +110,7 @@ class AudioFile:
         """As written in the file, or 0."""
         stream = self._demuxer.stream
         if self._header.mpeg_frames:
-            return self._header.mpeg_frames * (1152 if self.sample_rate >= 32_000 else 576) / self.sample_rate
+            return self._header.counted_s(self.sample_rate)
         if not self._format.tells_length:
             return 0.0
         is_alone = len(self._demuxer.container.streams) == 1
@@ -119,10 +118,10 @@ class AudioFile:
 
     def _note_what_is_missing(self, end_s: float, last_stamp_s: float) -> None:
         """A file whose timestamps reach its declared end is whole, even if they jumped on the way."""
-        is_short = max(end_s, last_stamp_s) < self._declared_s - _LENGTH_SLACK_S
+        is_short = max(end_s, last_stamp_s) < self._declared_s - LENGTH_SLACK_S
         whole_s = self._declared_s if is_short else end_s / self._header.share_present
-        if whole_s > end_s + _LENGTH_SLACK_S:
-            self._note(f"cut short: only {end_s:.0f} of its {whole_s:.0f} s could be read")
+        if whole_s > end_s + LENGTH_SLACK_S:
+            self._note(CUT_SHORT.format(end_s, whole_s))
         elif self._header.breaks_off or self._header.share_present < 1:
             self._note(f"cut short: it breaks off after {end_s:.0f} s")
 

@@ -3,6 +3,7 @@
 FFmpeg does not tell. It stops where a stale header says, and shortens the duration of a file that was cut off.
 """
 
+import io
 import os
 import re
 from dataclasses import dataclass, field
@@ -40,6 +41,10 @@ class Header:
     next_file: int | None = None  # Where another file begins that was joined to this one.
     sound_at: int | None = None  # Where the first packet of an Ogg file should be found.
     starts_at_zero: bool = False  # A FLAC file that is no excerpt, so its first timestamp should be 0.
+
+    def counted_s(self, sample_rate: int) -> float:
+        """How long `mpeg_frames` last."""
+        return self.mpeg_frames * (1152 if sample_rate >= 32_000 else 576) / sample_rate
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,16 @@ def read_header(file: BinaryIO, start: int = 0) -> Header:
     if head[4:8] == b"ftyp":
         return Header(breaks_off=_fragments_break_off(reader))
     return _framed(reader)
+
+
+def header_from_start(first_bytes: bytes, size: int) -> Header:
+    """Of a file of `size` bytes that is still arriving. Only `share_present` and `mpeg_frames` can be trusted."""
+
+    class Start(io.BytesIO):
+        def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+            return super().seek(size + offset) if whence == os.SEEK_END else super().seek(offset, whence)
+
+    return read_header(Start(first_bytes))
 
 
 def past_stray_tags(file: BinaryIO, start: int) -> int:

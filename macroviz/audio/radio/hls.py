@@ -27,6 +27,8 @@ _STALE_SEGMENTS = 3  # A cache may hand out a playlist that is this much older t
 _SHORTEST_RELOAD_S = 0.5
 _RETRY_S = 0.5
 _AES_BYTES = 16
+_TS_PACKET_BYTES = 188
+_TS_SYNC_BYTE = b"G"
 _EMPTY_OR_ERROR_PAGE = re.compile(rb'\s*(?:\Z|<(?:!doctype|html|\?xml)|\{")', re.IGNORECASE)
 
 
@@ -35,6 +37,16 @@ class _Fetched:
     segment: Segment
     header: bytes = b""
     data: bytes | None = None  # None for a gap, or a segment that could not be had.
+
+    def continues(self, earlier: "_Fetched") -> bool:
+        """Whether one demuxer can read both. After junk amid MPEG-TS packets it takes seconds to find its place."""
+        is_same_kind = self.header == earlier.header and self._is_whole_packets == earlier._is_whole_packets
+        return is_same_kind and not self.segment.is_after_splice
+
+    @property
+    def _is_whole_packets(self) -> bool:
+        data = self.data or b""
+        return len(data) % _TS_PACKET_BYTES == 0 and not data[::_TS_PACKET_BYTES].strip(_TS_SYNC_BYTE)
 
 
 class Hls:
@@ -79,8 +91,7 @@ class Hls:
         began_s = self._decoder.decoded_s
         yield first.header
         for current in chain([first], rest):
-            is_splice = current is not first and (current.segment.is_after_splice or current.header != first.header)
-            if is_splice or current.data is None:
+            if current.data is None or (current is not first and not current.continues(first)):
                 self._pending = current
                 return
             sound, tags = segment_tags(current.data)

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from itertools import chain
 
 from macroviz.audio.files import playlist
-from macroviz.audio.pcm import FULL_BAND_RATE, NARROW_BAND
+from macroviz.audio.files.headers import Header, header_from_start
+from macroviz.audio.pcm import CUT_SHORT, FULL_BAND_RATE, LENGTH_SLACK_S, NARROW_BAND
 from macroviz.audio.playback.paced import PlayedFeed
 from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.radio.decoder import NO_SOUND, Decoder
@@ -28,6 +29,7 @@ _MIRROR_PAUSE_S = 1.0
 _RECORDING_SPEED = 4.0  # Sound that comes this many times faster than it plays was not made as we listened.
 _SNIFF_BYTES = 256
 _WEB_PAGE_BYTES = 8192
+_HEADER_BYTES = 1 << 14
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
 _TEXT = re.compile(rb"[\n<]|://")
 _MAY_END_WITH_INDEX = re.compile(rb"caff|FORM|MAC |.{4}(?:ftyp|mdat|free|wide)(?!.*moov)", re.DOTALL)
@@ -109,6 +111,7 @@ class RadioFeed(PlayedFeed):
         # Some stations declare an enormous length to please browsers, and some recordings declare none.
         has_station_headers = any(name.lower().startswith(("icy-", "ice-")) for name in response.headers)
         self.live = has_station_headers or response.size is None
+        header = None if self.live else header_from_start(reader.peek(_HEADER_BYTES), response.size or 0)
         head, chunks = reader.peek(_SNIFF_BYTES), reader.rest()
         if re.fullmatch("[1-9][0-9]{0,8}", interval := response.headers.get("icy-metaint", "").strip()):
             chunks = without_titles(chunks, int(interval), self._announce)
@@ -123,14 +126,22 @@ class RadioFeed(PlayedFeed):
             yield from self._decoder.blocks(reader)
             if (response.size is not None or not has_station_headers) and self._was_a_recording(response):
                 self.live = False
+            if header and self._decoder.has_begun:
+                self._notify_if_cut_short(header)
         finally:
             if self.live and self._decoder.has_begun and not self._came_fast(response):
                 self.source = _KnownStation(self._url)
 
+    def _notify_if_cut_short(self, header: Header) -> None:
+        decoder = self._decoder
+        promised_s = header.counted_s(decoder.sample_rate), decoder.decoded_s / header.share_present
+        if (whole_s := max(decoder.declared_s or 0.0, *promised_s)) > decoder.decoded_s + LENGTH_SLACK_S:
+            self._notify(CUT_SHORT.format(decoder.decoded_s, whole_s))
+
     def _was_a_recording(self, response: Response) -> bool:
         """Whether a stream that has ended in good order was complete, rather than a station that closed."""
         declared_s = self._decoder.declared_s
-        is_as_declared = declared_s is not None and abs(self._decoder.decoded_s - declared_s) < 1
+        is_as_declared = declared_s is not None and abs(self._decoder.decoded_s - declared_s) < LENGTH_SLACK_S
         return is_as_declared or (self._came_fast(response) and not isinstance(self.source, _KnownStation))
 
     def _came_fast(self, response: Response) -> bool:
