@@ -1,6 +1,6 @@
 """Time and memory of training and evaluating, each from a cold cache.
 
-python benchmarks/training.py ../shared/corpus        (about 8 minutes on 2 cores)
+python benchmarks/training.py CORPUS_FOLDER        (about 8 minutes on 2 cores)
 """
 
 import sys

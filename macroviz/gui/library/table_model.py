@@ -5,10 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    Qt,
-)
+from PySide6.QtCore import QAbstractTableModel, Qt
 
 from macroviz.gui import theme
 from macroviz.gui.library.track_list import Index
@@ -39,7 +36,7 @@ COLUMNS = (
     Column("album", "Album", from_px=1250),
     Column("tag_genre", "Genre tag", 110, from_px=1100),
     Column("genre", "Genre", 104, from_px=900),
-    Column("style", "Style", 108),
+    Column("style", "Style", 122),
     Column("bpm", "BPM", 54),
     Column("key", "Key", 46),
     Column("energy", "Energy", 66, from_px=480),
