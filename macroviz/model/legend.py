@@ -69,7 +69,7 @@ def title(name: str) -> str:
 
 def rgb(weights: ArrayLike) -> NDArray[np.uint8]:
     """Colours (..., 3) at full brightness for weights (..., axes). Black where the weights are NaN."""
-    shares = np.nan_to_num(np.asarray(weights, np.float32))
+    shares = np.fmax(np.asarray(weights, np.float32), 0)  # NaN becomes 0.
     mixed = shares @ AXIS_RGB[: shares.shape[-1]]
     return np.rint(255 * mixed / np.maximum(mixed.max(axis=-1, keepdims=True), 1e-9)).astype(np.uint8)
 
