@@ -1,6 +1,8 @@
-"""The scoring script's figures on `train`, cross-validated: four models, each scored on artists that it never heard.
+"""A scoring script's figures on `train`, cross-validated: four models, each scored on artists that it never heard.
 
-python benchmarks/cross_validation.py ../shared/corpus ../shared/tools/score.py        (about 10 minutes on 2 cores)
+python benchmarks/cross_validation.py CORPUS SCRIPT        (about 40 minutes on 2 cores)
+
+SCRIPT takes `--corpus FOLDER`, runs `macroviz analyze` on its `test` split, and prints lines of `NAME VALUE floor ...`.
 """
 
 import csv
@@ -18,7 +20,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 from timing import MACROVIZ
 
 FOLDS = 4
-AXES = "--axis groovy=electronic+hip_hop --axis classical=classical --axis rough=metal_punk"
+OPTIONS = """--styles --usual pop_rock --usual classical
+    --axis groovy=electronic+hip_hop --axis classical=classical --axis rough=metal_punk"""
 _FIGURE = re.compile(r"(.+?) +(\S+) +floor")
 
 
@@ -37,7 +40,7 @@ def lay_out(corpus: Path, clips: list[dict[str, str]], unseen: set[str], folder:
 def score_fold(folder: Path, script: Path) -> dict[str, float]:
     model = folder / "model.npz"
     environment = os.environ | {"XDG_CACHE_HOME": f"{folder}/cache", "PATH": f"{folder}:{os.environ['PATH']}"}
-    train = [*MACROVIZ, "train", folder / "train", "--out", model, *AXES.split()]
+    train = [*MACROVIZ, "train", folder / "train", "--out", model, *OPTIONS.split()]
     subprocess.run(train, env=environment, check=True, capture_output=True)
     # The script runs whatever `macroviz` it finds, with no way to name a model.
     (folder / "macroviz").write_text(f'#!/bin/sh\nexec {shlex.join(MACROVIZ)} "$@" --model {shlex.quote(str(model))}\n')

@@ -178,7 +178,7 @@ def test_evaluate_agrees_with_analyze_and_warns_of_known_artists(trained, home, 
 
 def test_too_little_is_refused_at_once_saying_what_is_needed(home, tmp_path):
     shutil.copytree(home / "crate" / "Strings", tmp_path / "Strings")
-    assert_one_line(run("train", tmp_path, "--out", "no.npz"), "2 to 100 genre folders", "found 1")
+    assert_one_line(run("train", tmp_path, "--out", "no.npz"), "2 to 100 genres", "found 1")
     shutil.copytree(home / "crate" / "Drum+Bass" / "Album 0", tmp_path / "Thin")
     assert_one_line(run("train", tmp_path, "--out", "no.npz"), "5 readable tracks and 2 minutes", "Thin has 2")
     assert_one_line(run("train", tmp_path, "--out", "song.mp3"), "song.mp3", ".npz")

@@ -11,7 +11,7 @@ from macroviz.tracking.step import Step
 
 GENRE_RULES = NamingRules(), ChangeRules()
 # A style is a finer claim: it must be clearer to be named, and a track may pass through several.
-STYLE_RULES = NamingRules(name_above=0.35), ChangeRules(lead_if_new=3.5, lead_if_familiar=200.0)
+STYLE_RULES = NamingRules(name_above=0.35), ChangeRules(handicap=0.3, clear_by=1.4, lead_if_familiar=200.0)
 
 
 def _sounds_like_music(step: Step) -> bool:

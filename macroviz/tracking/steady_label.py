@@ -32,10 +32,10 @@ class NamingRules:
     calibrated_at_s: float = 8.5  # The weight of the mean at which the model's steady calibration holds.
     name_above: float = 0.27
     hide_below: float = -0.02
-    odds_at_once: float = 1.55  # A first guess must be this many times likelier than the next label,
+    odds_at_once: float = 1.7  # A first guess must be this many times likelier than the next label,
     odds_later: float = 1.15  # and this many
     guess_within_s: float = 8.0  # after so long.
-    correct_within_s: float = 20.0  # For so long, it gives way
+    correct_within_s: float = 15.0  # For so long, it gives way
     correct_by: float = 0.2  # to a label whose mean evidence is this much higher,
     correct_after_s: float = 2.0  # and which has led for so long.
 
@@ -44,17 +44,15 @@ class NamingRules:
 class ChangeRules:
     """What a rival needs. Leads are in log-odds × seconds, and likeness is as `Familiarity` gives it."""
 
-    handicap: float = 0.2  # Log-odds by which it must beat the current label before its lead grows.
-    new_likeness: float = 0.45  # A sound with less is wholly new,
-    familiar_likeness: float = 1.5  # and one with more wholly familiar.
-    lead_if_new: float = 2.4
+    handicap: float = 0.6  # Log-odds by which it must beat the current label before its lead grows.
+    new_likeness: float = 0.37  # A sound with less is wholly new,
+    familiar_likeness: float = 1.45  # and one with more wholly familiar.
+    lead_if_new: float = 3.2
     lead_if_familiar: float = 100.0
     patience_s: float = 6.0  # A rival that has led for less
-    haste_cost: float = 0.2  # needs up to this share more,
-    clear_by: float = 1.4  # and must beat every other label by these log-odds.
-    sure_probability: float = 0.85  # In a familiar sound, a rival with less
-    wavering_cost: float = 5.0  # needs more by this factor on the shortfall, or doubt would wander between labels.
-    least_probability: float = 0.2  # A rival with less is never named.
+    haste_cost: float = 0.3  # needs up to this share more,
+    clear_by: float = 1.8  # and must beat every other label by these log-odds.
+    wavering_cost: float = 4.0  # Times its improbability, in a familiar sound, or doubt would wander between labels.
     established_s: float = 22.0  # A first guess that is younger has less claim on what is familiar,
     young_claim: float = 0.3  # down to this share.
 
@@ -155,7 +153,7 @@ class SteadyLabel:
         needed = self._lead_needed(familiar, steps * STEP_S, probability) * (1 + rules.haste_cost * haste)
         if lead > needed / 2:
             self.heading = rival
-        if lead < needed or probability < rules.least_probability:
+        if lead < needed:
             return False
         still_best = np.add.reduce(evidences[-_LATEST_STEPS:]).argmax() == rival
         if not still_best or (haste and np.sort(mean)[-2] > mean[rival] - rules.clear_by):
@@ -175,4 +173,4 @@ class SteadyLabel:
         rules = self._change
         claim = 1 if self._has_changed else min((self._age_s - led_s) / rules.established_s + rules.young_claim, 1)
         needed = rules.lead_if_new * (rules.lead_if_familiar / rules.lead_if_new) ** (familiar * claim)
-        return needed * (1 + rules.wavering_cost * familiar * max(rules.sure_probability - probability, 0))
+        return needed * (1 + rules.wavering_cost * familiar * max(1 - probability, 0))

@@ -185,7 +185,7 @@ def check_enough(tracks: Sequence[Track]) -> None:
     """Raises unless there is enough music to train on."""
     genres = genres_of(tracks)
     if not LEAST_GENRES <= len(genres) <= MOST_GENRES:
-        raise TrainingError(f"training needs {LEAST_GENRES} to {MOST_GENRES} genre folders, and found {len(genres)}")
+        raise TrainingError(f"training needs {LEAST_GENRES} to {MOST_GENRES} genres, and found {len(genres)}")
     if thin := _thin_genres(tracks):
         found = "; ".join(thin.values())
         raise TrainingError(f"each genre needs {LEAST_TRACKS} readable tracks and {LEAST_MINUTES} minutes: {found}")
