@@ -10,8 +10,8 @@ from macroviz.tracking.steady_label import ChangeRules, NamingRules, SteadyLabel
 from macroviz.tracking.step import Step
 
 GENRE_RULES = NamingRules(), ChangeRules()
-# A style is a finer claim: it must be clearer to be named, and a track may pass through several.
-STYLE_RULES = NamingRules(name_above=0.35), ChangeRules(handicap=0.3, clear_by=1.4, lead_if_familiar=200.0)
+# Styles lie closer together, so one takes longer to settle, and a track may pass through several.
+STYLE_RULES = NamingRules(correct_within_s=25.0), ChangeRules(clear_by=1.4, lead_if_familiar=200.0, majority_by=25.0)
 
 
 def _sounds_like_music(step: Step) -> bool:

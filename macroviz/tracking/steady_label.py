@@ -30,12 +30,12 @@ class NamingRules:
     """When the first label is named, corrected and hidden. Beliefs count from chance (0) to certainty (1)."""
 
     calibrated_at_s: float = 8.5  # The weight of the mean at which the model's steady calibration holds.
-    name_above: float = 0.27
+    name_above: float = 0.25
     hide_below: float = -0.02
     odds_at_once: float = 1.7  # A first guess must be this many times likelier than the next label,
     odds_later: float = 1.15  # and this many
     guess_within_s: float = 8.0  # after so long.
-    correct_within_s: float = 15.0  # For so long, it gives way
+    correct_within_s: float = 20.0  # For so long, it gives way
     correct_by: float = 0.2  # to a label whose mean evidence is this much higher,
     correct_after_s: float = 2.0  # and which has led for so long.
 
@@ -44,15 +44,16 @@ class NamingRules:
 class ChangeRules:
     """What a rival needs. Leads are in log-odds × seconds, and likeness is as `Familiarity` gives it."""
 
-    handicap: float = 0.6  # Log-odds by which it must beat the current label before its lead grows.
+    handicap: float = 0.35  # Log-odds by which it must beat the current label before its lead grows.
     new_likeness: float = 0.37  # A sound with less is wholly new,
     familiar_likeness: float = 1.45  # and one with more wholly familiar.
     lead_if_new: float = 3.2
     lead_if_familiar: float = 100.0
     patience_s: float = 6.0  # A rival that has led for less
     haste_cost: float = 0.3  # needs up to this share more,
-    clear_by: float = 1.8  # and must beat every other label by these log-odds.
+    clear_by: float = 1.7  # and must beat every other label by these log-odds.
     wavering_cost: float = 4.0  # Times its improbability, in a familiar sound, or doubt would wander between labels.
+    majority_by: float = 15.0  # A rival also wins once it is ahead by this much over all that came since the last change.
     established_s: float = 22.0  # A first guess that is younger has less claim on what is familiar,
     young_claim: float = 0.3  # down to this share.
 
@@ -80,6 +81,7 @@ class SteadyLabel:
         self._age_s = 0.0  # Since the start, or the last change.
         self._mean = np.zeros(labels)
         self._mean_weight_s = 0.0
+        self._totals = np.zeros(labels)  # The evidence × seconds since then.
         self._leads = np.zeros(labels)
         self._lead_steps = np.zeros(labels, int)
         self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=_LONGEST_LEAD_STEPS)
@@ -91,6 +93,7 @@ class SteadyLabel:
         self._recent.append((time_s, evidence))
         self._familiarity.add(signature, periodicity)
         self._age_s += STEP_S
+        self._totals += evidence * STEP_S
         self._mean_weight_s = self._mean_weight_s * (1 - STEP_S / _MEMORY_S) + STEP_S
         self._mean += (evidence - self._mean) * (STEP_S / self._mean_weight_s)
         changed = self._current != NO_NAME and self._weigh_rivals(evidence)
@@ -153,7 +156,8 @@ class SteadyLabel:
         needed = self._lead_needed(familiar, steps * STEP_S, probability) * (1 + rules.haste_cost * haste)
         if lead > needed / 2:
             self.heading = rival
-        if lead < needed:
+        # However familiar the sound, an intro must not name a whole track.
+        if lead < needed and self._totals[rival] < self._totals[self._current] + rules.majority_by:
             return False
         still_best = np.add.reduce(evidences[-_LATEST_STEPS:]).argmax() == rival
         if not still_best or (haste and np.sort(mean)[-2] > mean[rival] - rules.clear_by):
@@ -162,6 +166,7 @@ class SteadyLabel:
         self._take(rival)
         self.began_s = times[0] - WINDOW_S / 2
         self._age_s = steps * STEP_S
+        self._totals = mean * self._age_s
         self._mean = mean
         self._mean_weight_s = min(self._age_s, _MEMORY_S)
         if familiar < _ANOTHER_RECORDING:

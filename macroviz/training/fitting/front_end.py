@@ -16,12 +16,13 @@ from macroviz.training.fitting.discriminant import fit_discriminant
 _GATE = Settings(hidden=96, draws=900_000, dropout=0.15, noise=0.2, penalty=0.05)
 _CROWD = Settings(hidden=16, draws=100_000, dropout=0.2, noise=0.2)
 _CROWD_DECISIVENESS = 2.0  # Multiplies its log-odds, so that a plain room is left to the ordinary classifier.
+_CROWD_BIAS = 1.7  # Then added to them: the ordinary classifier is sure of itself in a crowd, so a little of it is much.
 # What the gate should call each label, and its weight beside that of all the genres.
 _GATE_LESSONS = {
     "speech": (SPEECH, 0.65),
-    "noise": (NOISE, 0.2),
+    "noise": (NOISE, 0.4),
     DRUMS: (MUSIC, 0.05),
-    SIGNALS: (NOISE, 0.08),
+    SIGNALS: (NOISE, 0.15),
     PEOPLE: (NOISE, 0.06),
 }
 _SIGNATURE_DIMENSIONS = 48
@@ -46,7 +47,7 @@ def fit_front_end(
     music = kinds < len(of_music)
     drowned = examples.in_scenes("crowd").astype(int)
     crowd = fit_classifier(standard, drowned, balanced(np.ones(len(kinds)), kinds) * music, _CROWD, seed)
-    crowd = rescaled(crowd, _CROWD_DECISIVENESS)
+    crowd = rescaled(crowd, _CROWD_DECISIVENESS, np.array([0, _CROWD_BIAS]))
     # A DJ's filters and a breakdown count as the same recording, so the signature learns to overlook them.
     same = music & examples.in_scenes("clean", "breakdown", "booth")
     signature = fit_discriminant(standard[same], examples.track[same], _SIGNATURE_DIMENSIONS)
