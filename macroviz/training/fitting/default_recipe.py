@@ -33,7 +33,8 @@ _STYLES = Settings(hidden=96, draws=150_000, dropout=0.4, noise=0.5, linear_shar
 _DROWNED_GENRES = Settings(hidden=64, draws=150_000, dropout=0.45, noise=0.6, penalty=0.5)
 _SCENE_CHANCES = {"breakdown": 0.3, "crowd": 0.3, "booth": 0.6, "room": 1.6}  # Beside 1 for the others.
 _ARTIST_DISCOUNT = 0.4  # An artist with n examples counts as n ** (1 - this), so that no prolific one defines a genre.
-_BREADTH_EXPONENT = 0.7  # A genre of n styles is n ** this times as likely as others, or it would lose its outer ones.
+_BREADTH_EXPONENT = 0.45  # A genre of n styles counts n ** this times, in fitting and again in its odds.
+_SCARCITY_EXPONENT = 0.35  # One with 1/n of the usual number of tracks has its odds raised by n ** this.
 _DROWNED_CAUTION = 0.8  # Real crowds are harder than made-up ones, so their calibration is scaled down by this.
 _USUAL_ODDS = 2.0  # In a crowd, for the genres that `Request.usual` names.
 _VARIANCE_FLOOR = 0.3  # Of the points' variance. Smooth mixtures give a smooth trail.
@@ -98,6 +99,11 @@ class _Lessons:
             chances=balanced(chances, np.where(style_of < 0, genre_of, len(genres) + style_of)),  # Styles count alike.
         )
 
+    def plenty(self) -> np.ndarray:
+        """(genres,): each one's tracks over those of the median genre, up to 1."""
+        tracks = np.bincount(self.genres[np.unique(self.examples.track, return_index=True)[1]])
+        return np.minimum(tracks / np.median(tracks), 1)
+
 
 @dataclass(frozen=True)
 class _Fitted:
@@ -116,11 +122,20 @@ class _Fitted:
 
 
 def _cross_fit(
-    lessons: _Lessons, labels: np.ndarray, judged: np.ndarray, settings: Settings, seed: int, workers: Workers
+    lessons: _Lessons,
+    labels: np.ndarray,
+    judged: np.ndarray,
+    settings: Settings,
+    seed: int,
+    workers: Workers,
+    weights: np.ndarray | float = 1.0,
 ) -> _Fitted:
-    """Learns the `labels` that are not negative, and calibrates on those examples that `judged` marks."""
+    """Learns the `labels` that are not negative, and calibrates on those examples that `judged` marks.
+
+    Each label counts alike, times its examples' `weights`.
+    """
     settings = settings.for_tracks(len(set(lessons.examples.track[labels >= 0].tolist())) / (labels.max() + 1))
-    chances = [balanced(lessons.chances * (lessons.folds != fold), labels) for fold in (*range(FOLDS), -1)]
+    chances = [weights * balanced(lessons.chances * (lessons.folds != fold), labels) for fold in (*range(FOLDS), -1)]
     calls = [(lessons.standard, np.maximum(labels, 0), own, settings, seed) for own in chances]
     *folded, whole = workers.run(fit_classifier, calls, threads=True)
     scores = np.zeros((len(labels), labels.max() + 1), np.float32)
@@ -130,12 +145,20 @@ def _cross_fit(
     return _Fitted(whole, scores, descriptors.fit_calibration(scores[rows], labels[rows], lessons.examples.track[rows]))
 
 
+def _fit_genres(lessons: _Lessons, parents: np.ndarray, seed: int, workers: Workers) -> _Fitted:
+    """Left to itself, a classifier loses the outer styles of a broad genre, and draws a thin genre too tightly."""
+    scarcity = 1 / lessons.plenty()
+    breadth = np.maximum(np.bincount(parents, minlength=len(scarcity)), 1) ** _BREADTH_EXPONENT
+    clean = lessons.examples.in_scenes("clean")
+    fitted = _cross_fit(lessons, lessons.genres, clean, _GENRES, seed, workers, breadth[lessons.genres])
+    return fitted.favouring(breadth * scarcity**_SCARCITY_EXPONENT)
+
+
 def _fit_drowned(lessons: _Lessons, usual: np.ndarray, seed: int, workers: Workers) -> Network:
     """The genres' log-probabilities in a crowd. With so little to go on, what is rare in the folder counts as rare."""
     crowd = lessons.examples.in_scenes("crowd")
     fitted = _cross_fit(lessons, np.where(crowd, lessons.genres, -1), crowd, _DROWNED_GENRES, seed, workers)
-    tracks = np.bincount(lessons.genres[np.unique(lessons.examples.track, return_index=True)[1]])
-    odds = np.minimum(tracks / np.median(tracks), 1) * np.where(usual, _USUAL_ODDS, 1)
+    odds = lessons.plenty() * np.where(usual, _USUAL_ODDS, 1)
     return rescaled(fitted.network, _DROWNED_CAUTION * fitted.calibration[0], np.log(odds))
 
 
@@ -164,8 +187,7 @@ def fit_default(
     examples, clean = lessons.examples, lessons.examples.in_scenes("clean")
 
     workers.begin("Learning", until=0.93)
-    genre = _cross_fit(lessons, lessons.genres, clean, _GENRES, seed, workers)
-    genre = genre.favouring(np.maximum(np.bincount(parents, minlength=len(genres)), 1) ** _BREADTH_EXPONENT)
+    genre = _fit_genres(lessons, parents, seed, workers)
     workers.begin("Learning", until=0.96)
     style = _cross_fit(lessons, lessons.styles, clean, _STYLES, seed, workers) if pairs else None
     workers.begin("Learning", until=0.98)

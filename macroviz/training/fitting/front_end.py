@@ -8,19 +8,21 @@ from macroviz.model.backbone import Backbone
 from macroviz.model.legend import MUSIC, NOISE, SPEECH
 from macroviz.model.network import standardise
 from macroviz.model.scorer import FrontEnd
-from macroviz.training.data.corpus import DRUMS, PEOPLE, SIGNALS, Track
+from macroviz.training.data.corpus import DRUMS, PEOPLE, SIGNALS, Track, genres_of
 from macroviz.training.data.examples import Examples
 from macroviz.training.fitting.classifiers import Settings, balanced, fit_classifier, rescaled
 from macroviz.training.fitting.discriminant import fit_discriminant
 
-_GATE = Settings(hidden=96, draws=900_000, dropout=0.15, noise=0.2, penalty=0.05)
+_GATE = Settings(hidden=96, draws=700_000, dropout=0.25, noise=0.35, penalty=0.15)
 _CROWD = Settings(hidden=16, draws=100_000, dropout=0.2, noise=0.2)
 _CROWD_DECISIVENESS = 2.0  # Multiplies its log-odds, so that a plain room is left to the ordinary classifier.
-_CROWD_BIAS = 1.7  # Then added to them: the ordinary classifier is sure of itself in a crowd, so a little of it is much.
+_CROWD_BIAS = (
+    1.7  # Then added to them: the ordinary classifier is sure of itself in a crowd, so a little of it is much.
+)
 # What the gate should call each label, and its weight beside that of all the genres.
 _GATE_LESSONS = {
     "speech": (SPEECH, 0.65),
-    "noise": (NOISE, 0.4),
+    "noise": (NOISE, 0.6),
     DRUMS: (MUSIC, 0.05),
     SIGNALS: (NOISE, 0.15),
     PEOPLE: (NOISE, 0.06),
@@ -36,15 +38,13 @@ def fit_front_end(
     centre, scale = sample.mean(axis=0), sample.std(axis=0) + 1e-3
     standard = standardise(examples.features.astype(np.float32), centre, scale)
 
-    # Each style counts like a genre: it is the outer styles, with their drones and risers, that pass for noise.
-    named = [track.label if track.label in _GATE_LESSONS else f"{track.label}/{track.style}" for track in tracks]
-    of_music = sorted(set(named).difference(_GATE_LESSONS))
-    lessons = dict.fromkeys(of_music, (MUSIC, 1 / len(of_music))) | _GATE_LESSONS
-    kinds = np.array([list(lessons).index(name) for name in named])[examples.track]
+    genres = genres_of(tracks)
+    lessons = dict.fromkeys(genres, (MUSIC, 1 / len(genres))) | _GATE_LESSONS
+    kinds = np.array([list(lessons).index(track.label) for track in tracks])[examples.track]
     states, shares = (np.array(column)[kinds] for column in zip(*lessons.values(), strict=True))
     gate = fit_classifier(standard, states, balanced(np.ones(len(kinds)), kinds) * shares, _GATE, seed)
 
-    music = kinds < len(of_music)
+    music = kinds < len(genres)
     drowned = examples.in_scenes("crowd").astype(int)
     crowd = fit_classifier(standard, drowned, balanced(np.ones(len(kinds)), kinds) * music, _CROWD, seed)
     crowd = rescaled(crowd, _CROWD_DECISIVENESS, np.array([0, _CROWD_BIAS]))

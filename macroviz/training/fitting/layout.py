@@ -21,16 +21,16 @@ from macroviz.training.fitting.discriminant import draw, fit_discriminant, fit_r
 
 CORNERS = np.array([[0, 1], [0.866, -0.5], [-0.866, -0.5]], np.float32)  # Top, right, left.
 _CLUSTERED_POINTS = 3000
-_STYLE_SPREAD = 0.26  # The deviation of a genre's styles about their centre, in the triangle.
-_STYLE_ROOM = 0.55  # A genre with styles moves this far from the middle, of where it would be, so that they fit.
+_STYLE_SPREAD = 0.21  # The deviation of a genre's styles about their centre, in the triangle.
+_STYLE_ROOM = 0.6  # A genre with styles moves this far from the middle, of where it would be, so that they fit.
 _GENRE_RADIUS = 0.225  # Anchors are pushed apart until discs of these sizes hardly overlap.
-_STYLE_RADIUS = 0.155
+_STYLE_RADIUS = 0.15
 _PUSH = 0.2
 _PULL_HOME = 0.05
 _RELAXATIONS = 200
 _LEAST_WEIGHT = 0.03  # No anchor lies closer to an edge.
 _OWN_GAIN = 0.6  # From a window's own place in the triangle to the plane, where the corners' genres lie about 3 out.
-_BREAKDOWN_MOVE = 0.8  # Towards the calmest corner, in the plane.
+_BREAKDOWN_MOVE = 0.7  # Towards the calmest corner, in the plane.
 
 
 @dataclass(frozen=True)
