@@ -1,13 +1,13 @@
 """Which files `macroviz analyze` does, and what their exports are called."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from macroviz.audio.files.entries import folded
 from macroviz.audio.files.folders import find_audio
 from macroviz.audio.files.playlist import expand
 from macroviz.errors import AudioError, MacrovizError, OutputError
@@ -99,4 +99,4 @@ def _named_apart(tasks: list[Task]) -> list[Task]:
 
 def _on_disk(name: Path | str) -> str:
     """Many disks take names that differ in case or Unicode form for the same file."""
-    return unicodedata.normalize("NFC", str(name)).casefold()
+    return folded(str(name))
