@@ -21,10 +21,10 @@ from macroviz.training.fitting.discriminant import draw, fit_discriminant, fit_r
 
 CORNERS = np.array([[0, 1], [0.866, -0.5], [-0.866, -0.5]], np.float32)  # Top, right, left.
 _CLUSTERED_POINTS = 3000
-_STYLE_SPREAD = 0.21  # The deviation of a genre's styles about their centre, in the triangle.
+_STYLE_SPREAD = 0.24  # The deviation of a genre's styles about their centre, in the triangle.
 _STYLE_ROOM = 0.6  # A genre with styles moves this far from the middle, of where it would be, so that they fit.
-_GENRE_RADIUS = 0.225  # Anchors are pushed apart until discs of these sizes hardly overlap.
-_STYLE_RADIUS = 0.15
+_GENRE_RADIUS = 0.19  # Anchors are pushed apart until discs of these sizes hardly overlap.
+_STYLE_RADIUS = 0.16
 _PUSH = 0.2
 _PULL_HOME = 0.05
 _RELAXATIONS = 200
