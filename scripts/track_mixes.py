@@ -106,6 +106,9 @@ def make_plans(sources: list[Source]) -> list[Plan]:
                 ("set", batch)
                 for batch in batches([s for s in wholes if s.bpm], 5, lambda source: source.bpm + rng.normal(0, 3))
             ]
+    for fold in range(FOLDS):  # Long blends between any two genres.
+        pool = [source for source in sources if source.fold == fold]
+        found += [("set", batch) for batch in batches(pool[::5], 4, lambda _: 0)]
     return [Plan(form, batch, seed, batch[0].fold) for seed, (form, batch) in enumerate(found)]
 
 
@@ -145,7 +148,7 @@ def render(plan: Plan, load: Load) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _excerpt(samples: np.ndarray, kind: str, form: str, rng: Generator) -> np.ndarray:
-    if kind == "loop":
+    if kind == "loop" or (kind, form) == ("clip", "set"):
         return np.resize(samples, int(RATE * rng.uniform(60, 150)))
     if form in ("show", "set"):
         seconds = rng.uniform(14, 50) if kind == "clip" else rng.uniform(*((15, 150) if form == "show" else (110, 240)))
