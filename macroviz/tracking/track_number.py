@@ -10,6 +10,7 @@ from macroviz.tracking.track_change import TrackChange
 
 _SURE = 0.88  # The probability of a change that moves the number on.
 _POSSIBLE = 0.25  # Enough, when the genre changes too. A change is over once the probability falls below it.
+_GENRE_WAITS_S = 10.0  # A change of genre may be noticed before the change of track seems possible.
 
 
 class TrackNumber:
@@ -25,6 +26,8 @@ class TrackNumber:
         self._began_s = -math.inf
         self._moved_s = -math.inf
         self._possible_s = -math.inf  # When a change that has not been counted last seemed possible.
+        self._genre_began_s = -math.inf
+        self._genre_noticed_s = -math.inf
         self._counted = False  # Whether the change under way has been.
 
     def start_music(self, began_s: float) -> None:
@@ -51,10 +54,12 @@ class TrackNumber:
             # While the gate makes up its mind, talk would pass for another track.
             if probability > _SURE and step.scores.gate[step.row].argmax() == MUSIC:
                 return self._change.middle_s
-        genre_began_s = step.genre_began_s
-        if genre_began_s is None or genre_began_s < self._began_s + SHORTEST_TRACK_S:
-            return None
-        return genre_began_s if self._possible_s >= genre_began_s else None
+        if step.genre_began_s is not None:
+            self._genre_began_s, self._genre_noticed_s = step.genre_began_s, step.time_s
+        is_recent = step.time_s - self._genre_noticed_s < _GENRE_WAITS_S
+        if is_recent and self._began_s + SHORTEST_TRACK_S <= self._genre_began_s <= self._possible_s:
+            return self._genre_began_s
+        return None
 
     def _move_on(self, step: Step, began_s: float) -> None:
         self._number += 1
