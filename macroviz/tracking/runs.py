@@ -21,7 +21,7 @@ class Run:
 
 
 def find_runs(records: np.ndarray) -> tuple[list[Run], list[float]]:
-    """The runs, which touch unless there is a gap in the readings, and when the genre changed or listening restarted."""
+    """The runs, which touch unless the readings have a gap, and when the genre changed or listening restarted."""
     if not len(records):
         return [], []
     time, since, states = (np.ascontiguousarray(records[name]) for name in ("time", "since", "state"))
