@@ -1,6 +1,6 @@
 """A beat-matched DJ set and long blends between genres, and what the tracker makes of them.
 
-    python benchmarks/club.py ../shared/corpus [--split test]
+    python benchmarks/club.py CORPUS [--split test]
 
 The mixing is done with librosa and SciPy, and shares no code with the trainer's augmentation.
 """
