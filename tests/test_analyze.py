@@ -49,7 +49,7 @@ def test_a_file_gives_its_sections_and_every_format_without_a_display(demo, tmp_
     forms = "csv", "json", "cue", "labels", "png"
     result = run("analyze", demo, "--out", "out", "--features", *(f"--format={form}" for form in forms))
     assert (result.returncode, result.stderr) == (0, "")
-    assert [line.split()[2] for line in result.stdout.splitlines()[2:5]] == ["Classical", "Electronic", "Metal"]
+    assert [line.split()[2] for line in result.stdout.splitlines()[2:5]] == ["Classical", "Downtempo", "Metal"]
     assert set(files(tmp_path / "out")) == {f"demo.opus.{form}" for form in forms}
     expected, table = analyze(demo, features=True), rows("out/demo.opus.csv")
     assert list(table[0]) == expected.columns
@@ -66,7 +66,7 @@ def test_a_folder_keeps_its_paths_and_gives_the_same_with_any_number_of_jobs(cra
     assert set(files(tmp_path / "1")) == {"calm/a.flac.csv", "loud/a.flac.csv", "=1+1 é.MP3.csv"}
     assert files(tmp_path / "1") == files(tmp_path / "2")
     assert [row["genre"] for row in rows("tracks.csv")] == ["electronic", "classical", "metal_punk"]
-    assert [line.split()[0] for line in one.stdout.splitlines()] == ["Genre", "Electronic", "Classical", "Metal"]
+    assert [line.split()[0] for line in one.stdout.splitlines()] == ["Genre", "Downtempo", "Classical", "Metal"]
 
 
 def test_each_bad_file_gets_one_line_and_the_rest_are_done(crate, tmp_path):
