@@ -23,6 +23,8 @@ def _sampler(beats: float) -> np.ndarray:
 
 _SALIENCE = np.sum([weight * _sampler(beats) for beats, weight in _COMB.items()], axis=0).T
 _PATTERN = np.stack([_sampler(beats) for beats in _PATTERN_BEATS], axis=2).reshape(_CANDIDATES, -1)
+_IN_REACH = np.flatnonzero(_PATTERN.any(axis=0))  # A fifth of the lags. No candidate reads the others.
+_PATTERN_IN_REACH = _PATTERN[:, _IN_REACH]
 # 18 overlapping classes of tempo. The octave is a circle, as 92 and 184 bpm cannot be told apart here.
 _STEPS_AWAY = (np.arange(_CANDIDATES)[:, None] - np.arange(0, _CANDIDATES, 4) + _CANDIDATES // 2) % _CANDIDATES
 _CLASSES = np.maximum(0, 1 - np.abs(_STEPS_AWAY - _CANDIDATES // 2) / 6).astype(np.float32)
@@ -38,9 +40,13 @@ def groove(periodicity: np.ndarray) -> Named:
     top = salience.max(axis=1, keepdims=True)
     shares = np.exp(_SELECTIVITY * (salience - top))
     shares /= shares.sum(axis=1, keepdims=True)
-    pattern = periodicity @ (shares @ _PATTERN).reshape(-1, LAGS, len(_PATTERN_BEATS))
+    samplers = np.zeros((len(shares), _PATTERN.shape[1]), np.float32)
+    samplers[:, _IN_REACH] = shares @ _PATTERN_IN_REACH
+    pattern = periodicity @ samplers.reshape(-1, LAGS, len(_PATTERN_BEATS))
+    offsets = salience - salience.sum(axis=1, keepdims=True) / _CANDIDATES
+    spread = np.sqrt(np.vecdot(offsets, offsets, keepdims=True) / _CANDIDATES)  # `std` takes four times as long.
     return {
         "tempo_class": np.sqrt(shares @ _CLASSES),
-        "beat_salience": np.concatenate((top, salience.std(axis=1, keepdims=True)), axis=1),
+        "beat_salience": np.concatenate((top, spread), axis=1),
         "beat_pattern": pattern.reshape(len(pattern), periodicity.shape[1] * len(_PATTERN_BEATS)),
     }

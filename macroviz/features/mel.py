@@ -12,6 +12,7 @@ ROWS_PER_HOP = 6
 _TAGGER_BANDS = 96
 _SIZE = 512
 _SPACING = 267  # Three frames to each LONG_STEP, which is within 4% of the tagger's 256 samples.
+_STARTS = range(LONG - _SIZE - 2 * _SPACING, LONG - _SIZE + 1, _SPACING)  # Within a long frame. The last ends with it.
 _LEVEL_RMS = 0.12  # The sound of the last 3 s is brought to this level.
 _COMPRESSION = 1e4
 _LEAST_POWER = 1e-14
@@ -33,8 +34,10 @@ _BANK = (_slaney_bank() * _SIZE**2 * 3 / 16 * _LEVEL_RMS**2 * _COMPRESSION).asty
 
 def mel_spectrogram(frames: Frames) -> np.ndarray:
     """(ROWS_PER_HOP × hops, BANDS): log10(1 + 10,000 × power), with the level of the last 3 s divided out."""
-    ends = sliding(frames.samples, LONG, LONG_STEP)[:, -_SIZE - 2 * _SPACING :]
-    windowed = np.stack([ends[:, start : start + _SIZE] for start in (0, _SPACING, 2 * _SPACING)], axis=1) * _WINDOW
+    long_frames = sliding(frames.samples, LONG, LONG_STEP)
+    windowed = np.empty((len(long_frames), len(_STARTS), _SIZE), np.float32)
+    for number, start in enumerate(_STARTS):
+        np.multiply(long_frames[:, start : start + _SIZE], _WINDOW, out=windowed[:, number])
     power = np.square(np.abs(np.fft.rfft(windowed, norm="forward")[..., : len(_BANK)])).reshape(frames.hops, -1)
     hop_powers = power.sum(axis=1) / ROWS_PER_HOP
     recent = frames.memory.with_past("mel level", hop_powers, HOPS_PER_WINDOW - 1, steady=True)

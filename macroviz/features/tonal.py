@@ -9,7 +9,6 @@ from macroviz.features.memory import Named
 _BINS = len(LONG_HZ)
 _EDGES = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100])  # Six bands, most an octave wide.
 _OCTAVES = banks.averages(_EDGES, _BINS)  # (bins, 6)
-_OCTAVE_SHARES = _OCTAVES.max(axis=0)  # (6,): from a band's sum to its mean.
 _BASS = banks.triangles([15, 35, 55, 80, 115, 165, 235, 330], LONG_HZ[:48])  # (48, 6), with corners in Hz.
 _NEIGHBOURS = 17  # Bins: 133 Hz, which is several times as wide as a partial.
 
@@ -73,13 +72,12 @@ def tonal(frames: Frames) -> Named:
 
     # A partial that glides changes by its slope times the glide, as in optical flow (Lucas and Kanade, 1981).
     both = partials + last
-    slope = np.zeros_like(both)
+    slope = np.zeros(both.shape, np.float32)
     np.subtract(both[:, 2:], both[:, :-2], out=slope[:, 1:-1])
     in_octaves = [spectrum, log_spectrum, power, partials * partials, partials * recent, partials * old]
     in_octaves += [(partials - last) * slope, slope * slope]
-    # (8, frames, 6). The last sum is of the bins above the top edge.
-    sums = np.array([np.add.reduceat(rows, _EDGES, axis=1) for rows in in_octaves])[:, :, :-1]
-    mean, mean_log, mean_power, energy, product_recent, product_old, flow, slopes = sums * _OCTAVE_SHARES
+    by_octave = [rows @ _OCTAVES for rows in in_octaves]  # Each is (frames, 6).
+    mean, mean_log, mean_power, energy, product_recent, product_old, flow, slopes = by_octave
     glide = flow / (slopes + 4e-4) * 2
     clarity = np.sqrt(energy + 1e-5)
     clarity_recent, clarity_old = frames.earlier("clarity", clarity, 2, 10)

@@ -43,7 +43,7 @@ def possible_boundaries(network: Lstm, times: np.ndarray, evidence: np.ndarray, 
     around = (rows[:, None] + np.arange(-_PEAK_REACH_S, _PEAK_REACH_S + 1)).clip(0, len(times) - 1)
     peaks = around[probability[rows] >= probability[around].max(axis=1)]
     near = peaks[:, _PEAK_REACH_S - 2 : _PEAK_REACH_S + 3]
-    middles_s = np.median(times[near] + to_middle_s[near], axis=1).round(1)
+    middles_s = np.sort(times[near] + to_middle_s[near])[:, 2].round(1)  # `np.median` takes 15 ms to import its parts.
     blends_s = np.expm1(log_blend[near].mean(axis=1, dtype=float)).round()
     blends_s[blends_s < _SHORTEST_BLEND_S] = 0
     return sorted(map(Boundary, middles_s.tolist(), blends_s.tolist(), probability[near[:, 2]].tolist()))

@@ -6,7 +6,7 @@ To add a column, add its row here, and a tracker that fills it to `tracker.py`.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 
 import numpy as np
@@ -81,8 +81,12 @@ def record_type(axes: int) -> np.dtype:
 
 def empty_records(rows: int, record: np.dtype) -> np.ndarray:
     """Readings with every field empty. `record` is a `record_type`, or some of its fields."""
-    blank = np.array(tuple(BY_NAME[name].empty for name in record.names or ()), record)
-    return np.frombuffer(bytearray(blank.tobytes()) * rows, record)
+    return np.frombuffer(bytearray(_empty_record(record)) * rows, record)
+
+
+@lru_cache(maxsize=16)
+def _empty_record(record: np.dtype) -> bytes:
+    return np.array(tuple(BY_NAME[name].empty for name in record.names or ()), record).tobytes()
 
 
 def on_whole_seconds(times: np.ndarray) -> np.ndarray:
