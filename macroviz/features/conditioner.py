@@ -87,6 +87,7 @@ class Mixer:
 
     def _decide(self) -> None:
         probes = np.concatenate(self._probes)
+        self._filled, self._probes = 0, []
         probes = probes[1:] - probes[:-1]  # Differences have no DC, which would pass for agreement.
         is_first = not self._covariance.any()  # The first cell with sound in it.
         self._covariance = _POLARITY_MEMORY * self._covariance + probes.T @ probes
@@ -95,10 +96,11 @@ class Mixer:
         correlations = self._covariance[strongest] / (np.sqrt(powers * powers[strongest]) + np.finfo(float).tiny)
         is_turned = self._gains * self._gains[strongest] < 0
         as_mixed = np.where(is_turned, -correlations, correlations)
+        if (as_mixed > _CLEAR).all() and self._was_clear[strongest].all():
+            return  # Ordinary stereo, at a third less work.
         turn = as_mixed < np.where(is_first | is_turned | self._was_clear[strongest], 0, -_CLEAR)
         self._was_clear[turn] = self._was_clear[:, turn] = False
         is_clear = np.abs(correlations) > _CLEAR
         self._was_clear[strongest, is_clear] = self._was_clear[is_clear, strongest] = True
         gains = np.where(turn, -self._gains, self._gains)
         self._gains = gains * np.sign(gains[0])
-        self._filled, self._probes = 0, []

@@ -44,7 +44,7 @@ def groove(periodicity: np.ndarray) -> Named:
     samplers[:, _IN_REACH] = shares @ _PATTERN_IN_REACH
     pattern = periodicity @ samplers.reshape(-1, LAGS, len(_PATTERN_BEATS))
     offsets = salience - salience.sum(axis=1, keepdims=True) / _CANDIDATES
-    spread = np.sqrt(np.vecdot(offsets, offsets, keepdims=True) / _CANDIDATES)  # `std` takes four times as long.
+    spread = np.sqrt(np.vecdot(offsets, offsets) / _CANDIDATES)[:, None]  # `std` is slow on a single window.
     return {
         "tempo_class": np.sqrt(shares @ _CLASSES),
         "beat_salience": np.concatenate((top, spread), axis=1),

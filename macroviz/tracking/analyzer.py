@@ -22,7 +22,6 @@ from macroviz.tracking.tracker import Tracker
 
 _SAMPLES_AT_ONCE = 1 << 19  # A huge block is taken in parts, so that no copy of it is made.
 _BLOCKS_AHEAD = 3
-_Scored = tuple[Windows, Scores]
 
 
 class Analyzer:
@@ -75,28 +74,28 @@ class Analyzer:
         """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
         frames = as_frames(block)
         with one_blas_thread() if len(frames) > self._small_block else nullcontext():
-            return self._track(scored for mono in self._mono(frames) for scored in self._score(mono))
+            return self._track(windows for mono in self._mono(frames) for windows in self._extractor.push(mono))
 
     def push_all(self, blocks: Iterable[np.ndarray]) -> Iterator[Readings]:
         """`push` for each block, with the same readings, on two threads.
 
-        The other thread computes features and scores, which is as much work as decoding and tracking together.
+        The other thread computes the features, which is as much work as decoding, scoring and tracking together.
         """
-        with one_blas_thread(), ThreadPoolExecutor(1) as scorer:
-            waiting: deque[Future[list[_Scored]]] = deque()
+        with one_blas_thread(), ThreadPoolExecutor(1) as other_thread:
+            waiting: deque[Future[list[Windows]]] = deque()
             for mono in (mono for block in blocks for mono in self._mono(as_frames(block))):
-                waiting.append(scorer.submit(list, self._score(mono)))
+                waiting.append(other_thread.submit(list, self._extractor.push(mono)))
                 if len(waiting) > _BLOCKS_AHEAD:
                     yield self._track(waiting.popleft().result())
-            for scored in waiting:
-                yield self._track(scored.result())
+            for coming in waiting:
+                yield self._track(coming.result())
 
     def finish(self) -> Readings:
         """Ends the stream, and gives the reading, if any, that was waiting for the resampler's last samples."""
         if self._finished:
             return self._nothing
         self._finished = True
-        return self._track(self._score(self._conditioner.finish()))
+        return self._track(self._extractor.push(self._conditioner.finish()))
 
     def _mono(self, frames: np.ndarray) -> Iterator[np.ndarray]:
         if self._finished:
@@ -104,13 +103,10 @@ class Analyzer:
         step = _SAMPLES_AT_ONCE // frames.shape[1]
         return (self._conditioner.push(frames[start : start + step]) for start in range(0, len(frames), step))
 
-    def _score(self, mono: np.ndarray) -> Iterator[_Scored]:
-        for windows in self._extractor.push(mono):
-            yield windows, self.model.score(windows.features[:, : len(self.model.front_end.features)])
-
-    def _track(self, scored: Iterable[_Scored]) -> Readings:
+    def _track(self, measured: Iterable[Windows]) -> Readings:
         parts = []
-        for windows, scores in scored:
+        for windows in measured:
+            scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
             records, events = self._tracker.track(windows, scores)
             parts.append(self._table(records, tuple(events), windows.features, scores))
         return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing

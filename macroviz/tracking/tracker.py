@@ -95,7 +95,7 @@ class Tracker:
         odds = scores.gate.tolist()
         rows = []
         for row, level_db in enumerate(levels):
-            time_s = round(self._hop * HOP_S, 1)
+            time_s = self._hop / _HOPS_PER_SECOND
             if (state := self._gate.step(time_s, level_db, steady[row], odds[row])) != self._state:
                 self._enter(state, time_s)
             reading = self._reading if state == MUSIC else dict(_NO_READING)
@@ -108,8 +108,9 @@ class Tracker:
         records = empty_records(len(rows), record_type(len(self._model.legend.axes)))
         records[list(_NO_READING)] = np.array(rows, _READING_TYPE)
         music = records["state"] == MUSIC
+        of_music = slice(None) if music.all() else music  # A slice is several times as quick.
         for name, values in self._window_columns(windows, scores).items():
-            records[name][music] = values[music]
+            records[name][of_music] = values[of_music]
         events, self._events = self._events, []
         return records, events
 
