@@ -25,6 +25,7 @@ for pool in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":
 import numpy as np  # noqa: E402
 
 from macroviz.audio.files.folders import find_audio  # noqa: E402
+from macroviz.audio.sources import DEMO  # noqa: E402
 from macroviz.library.analysis import file_state  # noqa: E402
 from macroviz.library.api import Library  # noqa: E402
 from macroviz.library.tables import open_library, read_track  # noqa: E402
@@ -77,6 +78,12 @@ def repeat_with_noise(paths, *, on_disk=False):
             row |= {"vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes()}
             row |= {"weights": (weights / weights.sum()).astype("<f4").tobytes()}
             store.execute(insert, row | {"words": track_words(row)} | (file_state(path) if on_disk else {}))
+
+
+def fill(rows=10_000, files=(DEMO,)):
+    """Makes a library of so many tracks in the current data folder, from the analyses of `files`."""
+    (library := Library()).add(files)
+    repeat_with_noise([Path(f"/music/album {n // 10}/track {n}.mp3") for n in range(rows - len(library))])
 
 
 def time_scanning(files, work, rounds):
@@ -154,9 +161,8 @@ def speed(options, work):
     if options.rounds:
         time_scanning(files, work, options.rounds)
     use_folder(options.keep or work / "large")
-    if not len(library := Library()):
-        library.add(files)
-        repeat_with_noise([Path(f"/music/album {n // 10}/track {n}.mp3") for n in range(options.rows - len(library))])
+    if not len(Library()):
+        fill(options.rows, files)
     subprocess.run([sys.executable, __file__, "window", "."], check=True)
     report_command("library next", command("library", "next", files[0]))
     report_command("library list --out all.csv", command("library", "list", "--out", work / "all.csv"))

@@ -1,11 +1,12 @@
-"""The peers' share of the job: the frame features that each of them has, at 16 kHz, and no model.
+"""The peers' share of the job: the frame features that each has, at 16 kHz and with no model, or beats and key.
 
-python benchmarks/peers.py essentia|librosa FILE
+python benchmarks/peers.py essentia|essentia-beats|librosa FILE
 """
 
 import sys
 
 RATE = 16_000
+PART_S = 300
 
 
 def essentia_file(path: str) -> None:
@@ -43,6 +44,18 @@ def essentia_file(path: str) -> None:
     essentia.run(loader)
 
 
+def essentia_beats_and_key(path: str) -> None:
+    """With the quicker of its two beat trackers, which needs 44.1 kHz. A long file is taken in parts, like tracks."""
+    import essentia.standard as es
+
+    rate = 44_100
+    samples = es.MonoLoader(filename=path, sampleRate=rate, resampleQuality=4)()
+    for start in range(0, len(samples) - rate, PART_S * rate):  # A last scrap under a second has no beats to find.
+        part = samples[start : start + PART_S * rate]
+        es.RhythmExtractor2013(method="degara")(part)
+        es.KeyExtractor()(part)
+
+
 def librosa_features(samples: object) -> list[object]:
     import librosa
     from librosa import feature
@@ -71,4 +84,5 @@ def librosa_file(path: str) -> None:
 
 
 if __name__ == "__main__":
-    {"essentia": essentia_file, "librosa": librosa_file}[sys.argv[1]](sys.argv[2])
+    peers = {"essentia": essentia_file, "essentia-beats": essentia_beats_and_key, "librosa": librosa_file}
+    peers[sys.argv[1]](sys.argv[2])

@@ -38,9 +38,13 @@ macroviz.cli.main()
 """
 
 
-def launch_times() -> Figures:
-    """From the command to the painted window. On the first run nothing is byte-compiled, not even Python's library."""
+def launch_times(prepare: Callable[[], object] = lambda: None) -> Figures:
+    """From the command to the painted window. On the first run nothing is byte-compiled, not even Python's library.
+
+    `prepare` may fill the data folder first.
+    """
     with _desk() as folder:
+        prepare()
         times = []
         for _ in range(6):
             began = time.perf_counter()
@@ -52,37 +56,32 @@ def launch_times() -> Figures:
 
 def frame_times(hours: float = 8, seconds: float = 20) -> Figures:
     """A frame's update, painting and flush at 1280x800, listening live after `hours` of history."""
-    return _measure(_frame_times, hours, seconds)
+    return measure(_frame_times, hours, seconds)
 
 
 def cpu_shares(seconds: float = 20) -> Figures:
     """Percent of one core on live input, with the recorder's process and the journal, shown and minimised."""
-    return _measure(_cpu_shares, seconds)
+    return measure(_cpu_shares, seconds)
 
 
 def opening_times(mix: Path) -> Figures:
     """From choosing a long mix to its sound and dot, from a far seek to the dot, and until the timeline is full."""
-    return _measure(_opening_times, mix)
+    return measure(_opening_times, mix)
 
 
 def export_times(hours: float = 8) -> Figures:
     """Reopening a journal of this length in the window, and each export of it."""
-    return _measure(_export_times, hours)
+    return measure(_export_times, hours)
 
 
 def history_growth(hours: float = 24) -> Figures:
     """Memory gained while these hours of readings reach the window and its journal; frame times before and after."""
-    return _measure(_history_growth, hours)
-
-
-def dropped_samples(seconds: float = 1200) -> Figures:
-    """What the window misses of the virtual microphone in real time, by its gaps and by its count of readings."""
-    return _measure(_dropped_samples, seconds)
+    return measure(_history_growth, hours)
 
 
 def playback_dropouts(seconds: float = 15) -> Figures:
     """Breaks in a tone at the speaker while the window is resized without pause and the file is being analysed."""
-    return _measure(_playback_dropouts, seconds)
+    return measure(_playback_dropouts, seconds)
 
 
 @contextmanager
@@ -106,24 +105,25 @@ def _desk() -> Iterator[Path]:
             server.terminate()
 
 
-def _measure(measure: Callable[..., Figures], *arguments: object) -> Figures:
+def measure(figures_of: Callable[..., Figures], *arguments: object) -> Figures:
+    """`figures_of(window, card, folder, *arguments)`, in a fresh process with its window open."""
     with _desk() as folder, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        return fresh.submit(_in_window, measure, folder, arguments).result()
+        return fresh.submit(_in_window, figures_of, folder, arguments).result()
 
 
-def _in_window(measure: Callable[..., Figures], folder: Path, arguments: tuple) -> Figures:
+def _in_window(figures_of: Callable[..., Figures], folder: Path, arguments: tuple) -> Figures:
     from macroviz.gui.launch import open_window
 
     with VirtualCard() as card:
         os.environ.update(card.environment)
         window = open_window()
         try:
-            return measure(window, card, folder, *arguments)
+            return figures_of(window, card, folder, *arguments)
         finally:
             window.close()
 
 
-def _run(until: Callable[[], object] | float) -> float:
+def run_until(until: Callable[[], object] | float) -> float:
     """Runs the window until the condition holds, or for so many seconds. Returns how long that took."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
@@ -151,7 +151,7 @@ def _listen(window, card: VirtualCard, seconds: float, *, after_hours: float = 0
     """A live session on the microphone, into which the demo plays."""
     card.play(np.tile(load(DEMO), (int(seconds / 56) + 2, 1)))
     window.controller.open([Device()])
-    _run(lambda: window.controller.session and window.controller.session.started_at)
+    run_until(lambda: window.controller.session and window.controller.session.started_at)
     session = window.controller.session
     if after_hours:
         session.toggle()
@@ -159,7 +159,7 @@ def _listen(window, card: VirtualCard, seconds: float, *, after_hours: float = 0
             session.history.extend(readings)
         session.started_at = time.time() - session.history.end_s
         session.toggle()
-    _run(lambda: window.view("Listen").dashboard.triangle.weights is not None)
+    run_until(lambda: window.view("Listen").dashboard.triangle.weights is not None)
     return session
 
 
@@ -176,13 +176,13 @@ def _timed_frames(window, seconds: float) -> np.ndarray:
 
     window.view("Listen").timer.timeout.disconnect()
     window.view("Listen").timer.timeout.connect(frame)
-    _run(seconds)
+    run_until(seconds)
     return np.array(times)
 
 
 def _frame_times(window, card: VirtualCard, folder: Path, hours: float, seconds: float) -> Figures:
     _listen(window, card, seconds + 25, after_hours=hours)
-    _run(20)  # Until the trail has its full length.
+    run_until(20)  # Until the trail has its full length.
     times = _timed_frames(window, seconds)
     return {
         "frame_median_ms": np.median(times),
@@ -204,11 +204,11 @@ def _cpu_s() -> float:
 
 def _cpu_shares(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
     _listen(window, card, 2 * seconds + 25)
-    _run(20)
+    run_until(20)
     figures = {}
     for name in "cpu_percent", "cpu_minimised_percent":
         before_s = _cpu_s()
-        elapsed_s = _run(seconds)
+        elapsed_s = run_until(seconds)
         figures[name] = 100 * (_cpu_s() - before_s) / elapsed_s
         window.showMinimized()
     return figures
@@ -218,13 +218,13 @@ def _opening_times(window, card: VirtualCard, folder: Path, mix: Path) -> Figure
     controller, triangle = window.controller, window.view("Listen").dashboard.triangle
     with card.hearing() as heard:
         controller.open_named([mix])
-        open_s = _run(lambda: triangle.weights is not None and heard()[-2400:].any())
+        open_s = run_until(lambda: triangle.weights is not None and heard()[-2400:].any())
     window.view("Listen").seek(0.9 * controller.session.length_s)
-    seek_s = _run(lambda: triangle.moment.record is not None)
+    seek_s = run_until(lambda: triangle.moment.record is not None)
     return {
         "open_s": open_s,
         "far_seek_s": seek_s,
-        "timeline_full_s": open_s + seek_s + _run(lambda: not controller.session.analysing),
+        "timeline_full_s": open_s + seek_s + run_until(lambda: not controller.session.analysing),
     }
 
 
@@ -243,13 +243,13 @@ def _export_times(window, card: VirtualCard, folder: Path, hours: float) -> Figu
                     time.sleep(0)
     window.controller.open([path])
     figures = {
-        "journal_reopen_s": _run(lambda: window.controller.session),
+        "journal_reopen_s": run_until(lambda: window.controller.session),
         "journal_mb_per_hour": path.stat().st_size / 1e6 / hours,
     }
-    for form in EXPORTS:
-        began = time.perf_counter()
-        export_session(window.controller, window.controller.session, folder / form, form)
-        _run((folder / form).exists)
+    for form, (_, suffix) in EXPORTS.items():
+        began, exported = time.perf_counter(), folder / f"{form}.{suffix}"
+        export_session(window.controller, window.controller.session, exported, form)
+        run_until(exported.exists)
         figures[f"export_{form}_s"] = time.perf_counter() - began
     return figures
 
@@ -279,7 +279,7 @@ def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Fi
     card.start()
     card.play(load(DEMO))
     session.toggle()
-    _run(4)
+    run_until(4)
     after_ms = _timed_frames(window, 10)
     return {
         "growth_mb": resident_mb() - before_mb,
@@ -288,18 +288,23 @@ def _history_growth(window, card: VirtualCard, folder: Path, hours: float) -> Fi
     }
 
 
-def _dropped_samples(window, card: VirtualCard, folder: Path, seconds: float) -> Figures:
+def listen_for_gaps(window, card: VirtualCard, seconds: float, view_in_front: str) -> Figures:
+    """What the window misses of the virtual microphone in real time, by its gaps and by its count of readings."""
+    window.show_view("Listen")
     session, music = _listen(window, card, 0), load(DEMO)
-    first, elapsed_s = len(session.history.times), _run(min(seconds, 105))
+    window.show_view(view_in_front)
+    before_mb = resident_mb()
+    first, elapsed_s = len(session.history.times), run_until(min(seconds, 105))
     while elapsed_s < seconds:
         card.play(music)
-        elapsed_s += _run(min(seconds - elapsed_s, 56))
+        elapsed_s += run_until(min(seconds - elapsed_s, 56))
     session.poll()
     times = session.history.times[first - 1 :]
     return {
         "dropped_samples": round((times[-1] - times[0]) * 10 - (len(times) - 1)) * RATE // 10,
         "gaps": sum(event.status in ("gap", "lost") for event in session.history.events),
         "listened_s": times[-1] - times[0],
+        "growth_mb": resident_mb() - before_mb,
     }
 
 
@@ -317,7 +322,7 @@ def _playback_dropouts(window, card: VirtualCard, folder: Path, seconds: float) 
 
     with card.hearing() as heard:
         controller.open([folder / "hour.flac"])
-        _run(busy)
+        run_until(busy)
         wave = np.trim_zeros(heard()[:, 0], "f")[RATE // 2 :]
     # Each sample of a pure tone follows from the two before it, and none of its cycles is silent.
     breaks = np.abs(wave[2:] - 2 * np.cos(2 * np.pi * 440 / RATE) * wave[1:-1] + wave[:-2]) > 0.005
