@@ -16,7 +16,7 @@ from macroviz import cli
 from macroviz.cli import console
 from macroviz.log import log_path
 
-BREAK_ANALYSIS = "import macroviz; macroviz.Analyzer.push = lambda *_: 1 / 0"
+BREAK_ANALYSIS = "import macroviz; macroviz.Analyzer.push = macroviz.Analyzer.push_all = lambda *_: 1 / 0"
 STALL_EXPORTS = "import time, macroviz.outputs.exports as e; e.FORMATS['csv'] = lambda _: (time.sleep(60) for _ in 'x')"
 FILL_DISK = "import os\ndef full(_): raise OSError(28, 'No space left on device')\nos.fsync = full"
 

@@ -140,7 +140,8 @@ def test_a_dropped_folder_is_analysed_then_heard_and_matched(user, demo, tmp_pat
     assert now.bpm == pytest.approx(Library().track("26.flac").bpm, rel=0.02)
     Library().correct(Library().tracks(), bpm=now.bpm, key=now.key or None)
     (fits := FitsNext(user.window)).show()
-    names = [entry.name for entry in until(lambda: fits.entries)]
+    until(lambda: "4" in [entry.name for entry in fits.entries])  # It fits only once the corrections are noticed.
+    names = [entry.name for entry in fits.entries]
     assert names[-1] == "4"
     assert not {"22", "26"} <= set(names)  # Both are cut from what is playing, and the nearer is taken for it.
     fits.close()

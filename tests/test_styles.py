@@ -183,7 +183,7 @@ def test_subfolders_are_styles_only_on_request_and_thin_ones_are_named(crate, mo
     [
         ("path,genre,style\nclub/0.wav,Électro,deep\nrock/0.wav,Rock,\nclub/odd/0.wav,,\n", "utf-8"),
         (
-            'My tracks\r\n\r\nStyle;Genre;Path\r\ndeep;Électro;"club/0.wav"\r\n;Rock;rock/0.wav\r\n;;club/odd/0.wav\r\n',
+            'Tracks\r\n\r\nStyle;Genre;Path\r\ndeep;Électro;"club/0.wav"\r\n;Rock;rock/0.wav\r\n;;club/odd/0.wav\r\n',
             "utf-8-sig",
         ),
         ("path\tgenre\tstyle\nclub/0.wav\tÉlectro\tdeep\n\nrock/0.wav\tRock\nclub/odd/0.wav\n", "utf-16"),

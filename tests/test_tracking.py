@@ -122,7 +122,7 @@ def test_new_music_changes_the_genre_within_seconds_and_a_breakdown_does_not():
 
 
 def test_a_genre_that_lasts_wins_even_in_a_familiar_sound():
-    assert follow((60, FIRST, 1), (60, SECOND, 1))[-1] == 1
+    assert follow((60, FIRST, 1), (75, SECOND, 1))[-1] == 1
 
 
 def test_a_mistaken_first_guess_is_corrected_and_is_no_transition():

@@ -1,5 +1,6 @@
 """Doing the same work on many files, in a process for each core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -8,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -89,9 +90,12 @@ def _do_in_worker(item: Any) -> Any:
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, unwind)
-    try:
-        return _work(item)
-    except KeyboardInterrupt:
-        os._exit(1)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with suppress(KeyboardInterrupt):
+        try:
+            return _work(item)
+        finally:
+            if signal.getsignal(signal.SIGTERM) is unwind:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # Only with the traceback gone is a `with` block unwound that was interrupted just as it was being entered.
+    gc.collect()
+    os._exit(1)

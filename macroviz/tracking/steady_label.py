@@ -53,7 +53,7 @@ class ChangeRules:
     haste_cost: float = 0.3  # needs up to this share more,
     clear_by: float = 1.7  # and must beat every other label by these log-odds.
     wavering_cost: float = 4.0  # Times its improbability, in a familiar sound, or doubt would wander between labels.
-    majority_by: float = 15.0  # A rival also wins once it is ahead by this much over all that came since the last change.
+    majority_by: float = 15.0  # It also wins once it is this far ahead over all since the last change.
     established_s: float = 22.0  # A first guess that is younger has less claim on what is familiar,
     young_claim: float = 0.3  # down to this share.
 

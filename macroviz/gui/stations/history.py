@@ -160,7 +160,7 @@ class History(QWidget):
     def _show_nothing(self, message: str) -> None:
         self.played.show_message(message)
         self.most_played.show_message(message)
-        self.hours.show_bars([], "The mix of genres and talk is drawn here, hour by hour.")
+        self.hours.show_bars([], "The mix of genres and speech is drawn here, hour by hour.")
 
     def _show_account(self, account: _Account) -> None:
         log, songs = account.log, account.songs

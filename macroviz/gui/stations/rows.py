@@ -20,7 +20,7 @@ _SHORTEST_STRIP_S = 300.0
 _ROW_PX = 68
 _TIGHT_ROW_PX = 46  # When the stations would not all fit.
 _STRIP_PX = 26
-_TALK_PX = 96
+_TALK_PX = 112
 _EMPTY = (
     "No stations yet.\n\nSearch above for a name, a genre or a country, or paste a stream's address.\n"
     "Each station that you follow is logged in the background, and its songs are listed below."
@@ -29,7 +29,7 @@ _EMPTY = (
 
 def _talk_words(log: Log | None) -> str:
     share = talk_share(mix(log.plays)) if log else None
-    return "" if share is None else f"{share:.0%} talk"
+    return "" if share is None else f"{share:.0%} speech"
 
 
 class _Stations(QAbstractListModel):
@@ -49,7 +49,7 @@ class _Stations(QAbstractListModel):
             heard = "being heard" * (row is self._roster.heard)
             return ", ".join(filter(None, [row.name, heard, row.state[0], row.genre, _talk_words(row.recent)]))
         if role == Qt.ItemDataRole.ToolTipRole:
-            about = "The strip and the talk share cover up to the last hour." * bool(row.recent)
+            about = "The strip and the share of speech cover up to the last hour." * bool(row.recent)
             return theme.tooltip(row.name, row.station.shown_url, row.station.tags, row.state[0], about)
         return None
 

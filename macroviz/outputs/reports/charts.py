@@ -16,7 +16,7 @@ from macroviz.outputs.reports.totals import Bar, Mix, mean_weights, stacking_ord
 from macroviz.outputs.text import clock
 
 _WIDTH = 860
-_BARS_LEFT = 44
+_BARS_LEFT = 52
 _BARS_TOP = 8
 _BARS_HEIGHT = 170
 _WIDEST_BAR = 64
@@ -33,7 +33,7 @@ def stacked_bars(bars: Sequence[Bar], description: str) -> str:
     order, step = stacking_order(bar.mix for bar in bars), min((_WIDTH - _BARS_LEFT) / len(bars), _WIDEST_BAR)
     bottom, named_every = _BARS_TOP + _BARS_HEIGHT, math.ceil((len(bars[-1].name) + 1) * _LETTER_WIDTH / step)
     has_room = step >= 3.5 * _LETTER_WIDTH
-    parts = [_text(_BARS_LEFT - 6, bottom + 34, "talk", "end")] * has_room
+    parts = [_text(_BARS_LEFT - 6, bottom + 34, "speech", "end")] * has_room
     for share in 0, 0.5, 1:
         y = bottom - share * _BARS_HEIGHT
         parts.append(f'<path class="rule" d="M{_BARS_LEFT} {y}h{step * len(bars):.0f}"/>')

@@ -65,7 +65,7 @@ def page_lines(logs: Sequence[Log], zone: tzinfo | None) -> Iterator[str]:
 
 
 def _side_by_side(logs: Sequence[Log]) -> Iterator[str]:
-    yield '<table class="ranked">' + _headings(["", "Source", "Main genre", "Songs", "Talk", "Logged", "Lost"])
+    yield '<table class="ranked">' + _headings(["", "Source", "Main genre", "Songs", "Speech", "Logged", "Lost"])
     for number, log in enumerate(logs, 1):
         seconds, figures = totals.mix(log.plays), _figures(log.plays)
         genre = next((name for name in totals.stacking_order([seconds]) if name not in totals.KIND_NAMES.values()), "")
