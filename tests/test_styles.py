@@ -200,6 +200,11 @@ def test_a_list_is_read_as_spreadsheets_save_it(crate, text, encoding):
     assert told == ["club/odd/0.wav: has no genre in the list"]
 
 
+def test_a_genre_in_a_list_is_one_however_its_case_and_accents_are_typed(crate):
+    (crate / "list.csv").write_text("path,genre\nclub/0.wav,Électro\nrock/0.wav,e\u0301lectro\n", encoding="utf-8")
+    assert [track.label for track in find_tracks(crate / "list.csv", pytest.fail)] == ["Électro"] * 2
+
+
 @pytest.mark.parametrize("text", ["", "file,kind\na.mp3,rock\n", "path\na.mp3\n"])
 def test_a_list_without_its_columns_is_refused(tmp_path, text):
     (tmp_path / "list.csv").write_text(text)

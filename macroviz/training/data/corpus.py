@@ -15,12 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from macroviz.audio.files.decode import AudioFile
+from macroviz.audio.files.entries import folded
 from macroviz.audio.files.folders import find_audio, is_system_name
 from macroviz.audio.text import as_text
 from macroviz.errors import AudioError, TrainingError
 from macroviz.features.conditioner import Conditioner
 from macroviz.features.grid import RATE, WINDOW_S
 from macroviz.model.legend import MOST_GENRES
+from macroviz.text import one_line
 
 NOT_MUSIC = ("speech", "noise")
 DRUMS, SIGNALS, PEOPLE = MADE_UP = "/drums", "/signals", "/people"  # Labels that no folder can have.
@@ -122,10 +124,12 @@ def _listed(path: Path, skip: Callable[[str], None]) -> Iterator[_Entry]:
     names = [name.strip().lower() for name in table[0]]
     if not {"path", "genre"} <= set(names):
         raise TrainingError(f"{path}: a list of tracks needs the columns path and genre")
+    spellings: dict[str, str] = {}  # "House" and "house" are one genre, spelt as it first was.
     for cells in table[1:]:
         row = defaultdict(str, zip(names, map(str.strip, cells), strict=False))
         if row["path"] and row["genre"]:
-            yield _Entry(path.parent / row["path"], row["path"], row["genre"], row["style"])
+            genre, style = (spellings.setdefault(folded(row[key]), one_line(row[key])) for key in ("genre", "style"))
+            yield _Entry(path.parent / row["path"], row["path"], genre, style)
         elif row["path"]:
             skip(f"{row['path']}: has no genre in the list")
 
