@@ -49,7 +49,6 @@ WHOLE_TRACK_WEIGHT = 2.0  # Only whole tracks have the verses, solos and breaks 
 # The outputs: three of the forward network, then three of the backward one.
 CHANGE, BLEND, AGE, NEAR, OFFSET, LENGTH = range(6)
 VERDICTS = [CHANGE, BLEND, NEAR]
-AMOUNTS = [AGE, OFFSET, LENGTH]
 SCALES = np.array([1, 1, 10, 1, 5, 2], np.float32)  # From the networks' outputs to the engine's units.
 
 

@@ -1,4 +1,4 @@
-"""The small fitted parts that every model shares: the beat, tempo, key and energy."""
+"""The small fitted parts that every model shares: the beat, tempo, key, energy and tracks."""
 
 from functools import cache
 from importlib.resources import files

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from macroviz.model.legend import MUSIC
 from macroviz.model.scorer import Model
 from macroviz.tracking.columns import NO_NAME
 from macroviz.tracking.events import Event
@@ -12,11 +11,6 @@ from macroviz.tracking.step import Step
 GENRE_RULES = NamingRules(), ChangeRules()
 # Styles lie closer together, so one takes longer to settle, and a track may pass through several.
 STYLE_RULES = NamingRules(correct_within_s=25.0), ChangeRules(clear_by=1.4, lead_if_familiar=200.0, majority_by=25.0)
-
-
-def _sounds_like_music(step: Step) -> bool:
-    """While the gate makes up its mind, talk would pass for hip-hop."""
-    return bool(step.scores.gate[step.row].argmax() == MUSIC)
 
 
 def _advance(steady: SteadyLabel, probabilities: np.ndarray, step: Step) -> bool:
@@ -29,7 +23,7 @@ class Genre:
         self._started = False
 
     def step(self, step: Step) -> None:
-        if self._started and not _sounds_like_music(step):
+        if self._started and not step.sounds_like_music:
             return
         self._started = True
         steady = self._steady
@@ -50,7 +44,7 @@ class Style:
         self._told = NO_NAME  # The style last shown in this genre.
 
     def step(self, step: Step) -> None:
-        if not self._model.styles or not _sounds_like_music(step):
+        if not self._model.styles or not step.sounds_like_music:
             return
         genre = step.reading["genre"]
         if step.genre_began_s is not None:

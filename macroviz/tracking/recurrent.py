@@ -6,9 +6,10 @@ second, which the readings keep. In hindsight the other runs backwards over that
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
+
+from macroviz.features.trained import trained_arrays
 
 EVIDENCE_SIZE = 8
 
@@ -80,5 +81,4 @@ class TrackNetworks:
 
 @cache
 def shipped_networks() -> TrackNetworks:
-    with (files("macroviz.trained_models") / "tracks.npz").open("rb") as file:
-        return TrackNetworks.of(dict(np.load(file)))
+    return TrackNetworks.of(trained_arrays("tracks"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from macroviz.features.extractor import Windows
+from macroviz.model.legend import MUSIC
 from macroviz.model.scorer import Scores
 from macroviz.tracking.events import Event
 
@@ -24,6 +25,11 @@ class Step:
     events: list[Event] = field(default_factory=list)
     genre_began_s: float | None = None  # Set on the step that notices a change of genre: when that began.
     track_began_s: float | None = None  # The same for a change of track.
+
+    @property
+    def sounds_like_music(self) -> bool:
+        """By this window alone. While the gate makes up its mind, talk would pass for hip-hop, or for another track."""
+        return bool(self.scores.gate[self.row].argmax() == MUSIC)
 
 
 class ColumnTracker(Protocol):

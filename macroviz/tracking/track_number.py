@@ -2,7 +2,6 @@
 
 import math
 
-from macroviz.model.legend import MUSIC
 from macroviz.tracking.boundaries import SHORTEST_TRACK_S
 from macroviz.tracking.events import Event
 from macroviz.tracking.step import Step
@@ -51,8 +50,7 @@ class TrackNumber:
             self._counted = True
         else:
             self._possible_s = step.time_s
-            # While the gate makes up its mind, talk would pass for another track.
-            if probability > _SURE and step.scores.gate[step.row].argmax() == MUSIC:
+            if probability > _SURE and step.sounds_like_music:
                 return self._change.middle_s
         if step.genre_began_s is not None:
             self._genre_began_s, self._genre_noticed_s = step.genre_began_s, step.time_s

@@ -51,9 +51,10 @@ def find_poles(
 ) -> Poles:
     """K-means finds three clusters among the genres' discriminants. Each corner goes to the genres named for its
     cluster, or else to the one that leads it. `plain` marks the examples that are fit to judge a genre by."""
-    rows = draw(balanced(plain * 1.0, labels))
+    chances = balanced(plain * 1.0, labels)
+    rows = draw(chances)
     points = fit_discriminant(standard[rows], labels[rows], min(3, max(len(genres) - 1, 2)))(standard)
-    rows = draw(balanced(plain * 1.0, labels), _CLUSTERED_POINTS)
+    rows = draw(chances, _CLUSTERED_POINTS)
     clusters = descriptors.choose_clusters(points[rows], labels[rows], genres, names, len(CORNERS), seed)
     clusters, axes = descriptors.name_clusters(clusters, labels[rows], genres, names)
 
@@ -63,7 +64,7 @@ def find_poles(
         at_home[corner] = np.isin(genres, axis.genres)
     # With two genres, one has two corners, and each of its examples goes to the nearer.
     distances = np.linalg.norm(points[:, None] - group_means(points[rows], clusters, len(CORNERS)), axis=2)
-    allowed = at_home[:, labels].T & (labels >= 0)[:, None]
+    allowed = at_home[:, labels].T
     return Poles(axes, np.where(allowed.any(axis=1), np.where(allowed, distances, np.inf).argmin(axis=1), -1))
 
 

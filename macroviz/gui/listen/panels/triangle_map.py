@@ -137,12 +137,6 @@ class TriangleMap:
             room.setCoords(room.left(), top - 4, room.right(), bottom + 4)
         return place_names(places, heard, self.points(cloud), room, self.name_px)
 
-    def draw_names(self, painter: QPainter, legend: Legend) -> None:
-        """The corners, and as many genres as there is room for."""
-        for name in self.names(legend, legend.genres):
-            name.draw(painter, self.name_px)
-        self.draw_corners(painter, legend)
-
     def draw_corners(self, painter: QPainter, legend: Legend) -> None:
         (self._draw_corners if self.view == WHOLE else self._draw_directions)(painter, legend)
 
