@@ -15,6 +15,7 @@ import macroviz
 from macroviz.audio.files.decode import AudioFile
 from macroviz.features.extractor import Extractor
 from macroviz.features.grid import FRAME_RATE, HOPS_PER_WINDOW, RATE
+from macroviz.features.pitch import chroma
 from macroviz.training.augment import effects
 from macroviz.training.augment.scenes import repitch
 from macroviz.training.data.corpus import read_mono
@@ -162,7 +163,7 @@ def _harmonic_shift(mix: np.ndarray, piece: np.ndarray) -> int:
 
     def notes(samples: np.ndarray) -> np.ndarray:
         windows = Extractor(["rms"], step_hops=HOPS_PER_WINDOW).push(samples)
-        return sum(found.chroma.sum(axis=(0, 1)) for found in windows)
+        return sum(chroma(found.pitches).sum(axis=(0, 1)) for found in windows)
 
     ending, opening = notes(mix[-12 * RATE :]), notes(piece[: 12 * RATE])
     return max(range(-2, 3), key=lambda shift: ending @ np.roll(opening, shift))

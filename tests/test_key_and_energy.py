@@ -10,6 +10,7 @@ from sounds import drums, mono, partials
 
 import macroviz
 from macroviz.features.extractor import Extractor
+from macroviz.features.pitch import chroma
 from macroviz.tracking.key import tuning_of
 from macroviz.tracking.key_names import KEYS, camelot, camelot_steps
 
@@ -35,7 +36,7 @@ def test_camelot_agrees_with_the_printed_wheel():
 def test_chroma_tells_semitones_apart_in_the_bass():
     for note in range(12):
         samples = partials(librosa.midi_to_hz([28 + note, 67 + note]), 4)
-        assert last_windows(samples).chroma[-1].argmax(axis=1).tolist() == [(4 + note) % 12, (7 + note) % 12]
+        assert chroma(last_windows(samples).pitches)[-1].argmax(axis=1).tolist() == [(4 + note) % 12, (7 + note) % 12]
 
 
 @pytest.mark.parametrize("semitones", [-0.3, 0, 0.15, 0.5])

@@ -1,5 +1,8 @@
 """Any rate and any channels in, mono at RATE out."""
 
+import math
+import sys
+
 import numpy as np
 import soxr
 
@@ -63,8 +66,8 @@ class Mixer:
         self._stride = int(sample_rate // _POLARITY_RATE_HZ)
         self._covariance = np.zeros((channels, channels))
         self._gains = np.full(channels, 1 / channels, np.float32)
-        # For each pair of channels, since either was last turned.
-        self._was_clear = np.zeros((channels, channels), bool)
+        self._clear_pairs: set[frozenset[int]] = set()  # Channels that were clearly related since either was turned.
+        self._has_sounded = False
         self._filled = 0
         self._probes: list[np.ndarray] = []
         self._opening: list[np.ndarray] | None = []  # The first cell has no past: it waits for its own decision.
@@ -73,7 +76,7 @@ class Mixer:
         mixed = [np.empty(0, np.float32)]
         while len(block):
             part, block = block[: self._cell - self._filled], block[self._cell - self._filled :]
-            self._probes.append(part[-self._filled % self._stride :: self._stride].astype(float))
+            self._probes.append(part[-self._filled % self._stride :: self._stride].copy())
             self._filled += len(part)
             if self._opening is None:
                 mixed.append(part @ self._gains)
@@ -86,21 +89,29 @@ class Mixer:
         return np.concatenate(mixed)
 
     def _decide(self) -> None:
-        probes = np.concatenate(self._probes)
+        """In plain numbers, which for so few channels are quicker than arrays."""
+        probes = np.concatenate(self._probes, dtype=float)
         self._filled, self._probes = 0, []
         probes = probes[1:] - probes[:-1]  # Differences have no DC, which would pass for agreement.
-        is_first = not self._covariance.any()  # The first cell with sound in it.
         self._covariance = _POLARITY_MEMORY * self._covariance + probes.T @ probes
-        powers = self._covariance.diagonal()
-        strongest = powers.argmax()
-        correlations = self._covariance[strongest] / (np.sqrt(powers * powers[strongest]) + np.finfo(float).tiny)
-        is_turned = self._gains * self._gains[strongest] < 0
-        as_mixed = np.where(is_turned, -correlations, correlations)
-        if (as_mixed > _CLEAR).all() and self._was_clear[strongest].all():
-            return  # Ordinary stereo, at a third less work.
-        turn = as_mixed < np.where(is_first | is_turned | self._was_clear[strongest], 0, -_CLEAR)
-        self._was_clear[turn] = self._was_clear[:, turn] = False
-        is_clear = np.abs(correlations) > _CLEAR
-        self._was_clear[strongest, is_clear] = self._was_clear[is_clear, strongest] = True
-        gains = np.where(turn, -self._gains, self._gains)
-        self._gains = gains * np.sign(gains[0])
+        powers = self._covariance.diagonal().tolist()
+        strongest = powers.index(max(powers))
+        is_first = not self._has_sounded
+        self._has_sounded = powers[strongest] > 0
+
+        gains = self._gains.tolist()
+        to_turn, clear_pairs = set(), set()
+        for channel, product in enumerate(self._covariance[strongest].tolist()):
+            pair = frozenset((strongest, channel))
+            correlation = product / (math.sqrt(powers[channel] * powers[strongest]) + sys.float_info.min)
+            is_turned = gains[channel] * gains[strongest] < 0
+            as_mixed = -correlation if is_turned else correlation
+            if as_mixed < (0 if is_first or is_turned or pair in self._clear_pairs else -_CLEAR):
+                to_turn.add(channel)
+            if abs(correlation) > _CLEAR:
+                clear_pairs.add(pair)
+        if to_turn:
+            self._clear_pairs = {pair for pair in self._clear_pairs if pair.isdisjoint(to_turn)}
+            self._gains[list(to_turn)] *= -1
+            self._gains *= np.sign(self._gains[0])
+        self._clear_pairs |= clear_pairs

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from macroviz.tracking.readings import Readings
 from macroviz.tracking.tracker import Tracker
 
 _SAMPLES_AT_ONCE = 1 << 19  # A huge block is taken in parts, so that no copy of it is made.
-_BLOCKS_AHEAD = 3
+_BLOCKS_AHEAD = 2
 
 
 class Analyzer:
@@ -77,18 +77,18 @@ class Analyzer:
             return self._track(windows for mono in self._mono(frames) for windows in self._extractor.push(mono))
 
     def push_all(self, blocks: Iterable[np.ndarray]) -> Iterator[Readings]:
-        """`push` for each block, with the same readings, on two threads.
+        """`push` for each block, with the same readings, on two threads. The other one reads `blocks`.
 
-        The other thread computes the features, which is as much work as decoding, scoring and tracking together.
+        Python code on one thread stalls short array operations on another. So both compute a block's features, and
+        then this one tracks them while the other is in the decoder's long calls.
         """
+        monos = (mono for block in blocks for mono in self._mono(as_frames(block)))
         with one_blas_thread(), ThreadPoolExecutor(1) as other_thread:
-            waiting: deque[Future[list[Windows]]] = deque()
-            for mono in (mono for block in blocks for mono in self._mono(as_frames(block))):
-                waiting.append(other_thread.submit(list, self._extractor.push(mono)))
-                if len(waiting) > _BLOCKS_AHEAD:
-                    yield self._track(waiting.popleft().result())
-            for coming in waiting:
-                yield self._track(coming.result())
+            coming = deque(other_thread.submit(next, monos, None) for _ in range(_BLOCKS_AHEAD))
+            while (mono := coming.popleft().result()) is not None:
+                measured = list(self._extractor.push(mono, other_thread))
+                coming.append(other_thread.submit(next, monos, None))
+                yield self._track(measured)
 
     def finish(self) -> Readings:
         """Ends the stream, and gives the reading, if any, that was waiting for the resampler's last samples."""
