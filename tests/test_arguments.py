@@ -7,7 +7,8 @@ import pytest
 from sounds import load
 
 from macroviz import Analyzer, MacrovizError, analyze, load_model
-from macroviz.features.conditioner import Conditioner, Mixer
+from macroviz.features.conditioner import Conditioner
+from macroviz.features.mixer import Mixer
 
 
 @pytest.fixture(scope="module")

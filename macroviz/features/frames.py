@@ -82,6 +82,13 @@ class Frames:
             found[key] = means[:, start : (start := start + rows.shape[1])]
         return found
 
+    def window_max(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """(windows, columns) maxima of (hops, columns). Each pass joins two stretches of hops, until they span 30."""
+        peaks = self.memory.with_past(name, rows, _PAST_HOPS)
+        for reach in 1, 2, 4, 8, HOPS_PER_WINDOW - 16:
+            peaks = np.maximum(peaks[:-reach], peaks[reach:])
+        return peaks[self.wanted]
+
     def windows(self, name: str, rows: np.ndarray) -> np.ndarray:
         """A view (windows, frames of a window, ...) of a stream with any whole number of rows per hop."""
         per_hop = len(rows) // self.hops

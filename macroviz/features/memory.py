@@ -21,7 +21,8 @@ class Memory:
         if tail is None:
             tail = rows[:1].repeat(count, axis=0) if steady else np.zeros((count, *rows.shape[1:]), rows.dtype)
         joined = np.concatenate((tail, rows))
-        self._tails[name] = joined[len(rows) :]
+        # A view would keep a long block in memory.
+        self._tails[name] = joined[len(rows) :].copy() if len(rows) > count else joined[len(rows) :]
         return joined
 
 

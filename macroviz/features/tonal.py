@@ -9,6 +9,7 @@ from macroviz.features.memory import Named
 _BINS = len(LONG_HZ)
 _EDGES = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 7100])  # Six bands, most an octave wide.
 _OCTAVES = banks.averages(_EDGES, _BINS)  # (bins, 6)
+_OCTAVE_BINS = np.diff(_EDGES).astype(np.float32)
 _BASS = banks.triangles([15, 35, 55, 80, 115, 165, 235, 330], LONG_HZ[:48])  # (48, 6), with corners in Hz.
 _NEIGHBOURS = 17  # Bins: 133 Hz, which is several times as wide as a partial.
 
@@ -39,8 +40,24 @@ def _local_mean(rows: np.ndarray) -> np.ndarray:
     sums = padded
     for reach in 1, 2, 4, 8:
         sums = sums[:-reach] + sums[reach:]
-    np.add(sums[:-1], padded[16:], out=padded[:-16])
-    return padded.reshape(len(rows), -1)[:, :_BINS] * np.float32(1 / _NEIGHBOURS)
+    padded[16:] += sums[:-1]
+    return padded.reshape(len(rows), -1)[:, 16:] * np.float32(1 / _NEIGHBOURS)
+
+
+def _octave_means(rows: np.ndarray) -> np.ndarray:
+    """(frames, 6) from (frames, bins)."""
+    return np.add.reduceat(rows, _EDGES, axis=1)[:, :-1] / _OCTAVE_BINS
+
+
+def _glide(partials: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """(frames, 6) in bins per frame, from the partials (frames, bins) now and a frame earlier.
+
+    A partial that glides changes by its slope times the glide, as in optical flow (Lucas and Kanade, 1981).
+    """
+    both = partials + last
+    slope = np.zeros(both.shape, np.float32)
+    np.subtract(both[:, 2:], both[:, :-2], out=slope[:, 1:-1])
+    return 2 * _octave_means((partials - last) * slope) / (_octave_means(slope * slope) + 4e-4)
 
 
 def _sizes(phasors: np.ndarray) -> np.ndarray:
@@ -64,36 +81,28 @@ def tonal(frames: Frames) -> Named:
     """
     spectrum = frames.long_spectrum
     log_spectrum = np.log(spectrum)
-    power = spectrum * spectrum
     # (frames, bins): what stands above its neighbourhood. These are the partials, without the spectrum's envelope.
     prominence = np.maximum(log_spectrum - np.log(_local_mean(spectrum)), 0)
     partials = prominence - _local_mean(prominence)
     last, recent, old = frames.earlier("partials", partials, 1, 2, 10)
 
-    # A partial that glides changes by its slope times the glide, as in optical flow (Lucas and Kanade, 1981).
-    both = partials + last
-    slope = np.zeros(both.shape, np.float32)
-    np.subtract(both[:, 2:], both[:, :-2], out=slope[:, 1:-1])
-    in_octaves = [spectrum, log_spectrum, power, partials * partials, partials * recent, partials * old]
-    in_octaves += [(partials - last) * slope, slope * slope]
-    by_octave = [rows @ _OCTAVES for rows in in_octaves]  # Each is (frames, 6).
-    mean, mean_log, mean_power, energy, product_recent, product_old, flow, slopes = by_octave
-    glide = flow / (slopes + 4e-4) * 2
-    clarity = np.sqrt(energy + 1e-5)
+    glide = _glide(partials, last)
+    clarity = np.sqrt(_octave_means(partials * partials) + 1e-5)
     clarity_recent, clarity_old = frames.earlier("clarity", clarity, 2, 10)
-    log_mean = np.log(mean)
+    log_mean = np.log(_octave_means(spectrum))
+    mean_power = _octave_means(spectrum * spectrum)
 
     parts = (prominence[:, :_PITCHED] * np.sqrt(spectrum[:, :_PITCHED])) @ _PHASOR_PARTS
     phasors = parts[:, :20] / (parts[:, 20:] + 1e-12)
     phasors_recent, phasors_old = frames.earlier("phasors", phasors, 2, 8)
-    bass = np.log(power[:, :48] @ _BASS + mean_power.sum(axis=1, keepdims=True) * 1e-4)
+    bass = np.log(np.square(spectrum[:, :48]) @ _BASS + mean_power.sum(axis=1, keepdims=True) * 1e-4)
 
-    peakiness = np.concatenate((log_mean - mean_log, np.log(mean_power) / 2 - log_mean), axis=1)
+    peakiness = np.concatenate((log_mean - _octave_means(log_spectrum), np.log(mean_power) / 2 - log_mean), axis=1)
     varying = [  # 12, 6, 6, 6, 10 and 6 columns, which the names below divide among them.
         log_of(np.abs(peakiness)),
         clarity,
-        product_recent / (clarity * clarity_recent),
-        product_old / (clarity * clarity_old),
+        _octave_means(partials * recent) / (clarity * clarity_recent),
+        _octave_means(partials * old) / (clarity * clarity_old),
         _sizes(phasors),
         bass,
     ]
@@ -116,5 +125,5 @@ def tonal(frames: Frames) -> Named:
         "tonal_change": log_of(means["change"]),
         "key_strength": _sizes(means["phasors"]),
         "glide": means["glide"],
-        "drone": np.log((held * held) @ _OCTAVES + 1e-5),
+        "drone": np.log(_octave_means(held * held) + 1e-5),
     }

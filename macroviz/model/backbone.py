@@ -84,5 +84,5 @@ class Backbone:
         by_hop = [layer.reshape(frames.hops, -1, layer.shape[1]) for layer in layers]
         means = np.concatenate([layer.sum(axis=1) / layer.shape[1] for layer in by_hop], axis=1)
         peaks = np.concatenate([layer.max(axis=1) for layer in by_hop], axis=1)
-        pooled = frames.window_mean("backbone means", means), frames.windows("backbone peaks", peaks).max(axis=1)
+        pooled = frames.window_mean("backbone means", means), frames.window_max("backbone peaks", peaks)
         return np.concatenate(pooled, axis=1) @ self.readout
