@@ -14,6 +14,7 @@ from macroviz.arguments import check_jobs, is_path
 from macroviz.audio.files.decode import AudioFile
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
+from macroviz.features.extractor import HOPS_AT_ONCE
 from macroviz.features.grid import HOP, RATE, WINDOW_S
 from macroviz.features.samples import Depth, as_floats, as_frames, is_wide_integer
 from macroviz.model.scorer import Model
@@ -21,7 +22,7 @@ from macroviz.tracking.analyzer import Analyzer
 from macroviz.tracking.events import Event
 from macroviz.tracking.readings import Readings
 
-_BLOCK = 128 * HOP
+_BLOCK = HOPS_AT_ONCE * HOP
 
 
 def analyze(

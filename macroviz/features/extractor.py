@@ -32,7 +32,7 @@ _RHYTHM_GROUPS: dict[str, Callable[[Rhythm], Named]] = {
 _GROUPS = ("timbre", "outline", "harmony", "pulse", "dynamics", "tonal", "repetition", "groove")  # In CSV order.
 _PAPER_ONLY = ("outline", "harmony", "pulse")
 _EMBEDDING = "embedding"  # The backbone's group.
-_HOPS_AT_ONCE = 64  # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
+HOPS_AT_ONCE = 96  # Enough to hide Python's overhead. More take more memory, and are no quicker.
 
 # Once it has freed a block this large, glibc keeps smaller arrays' memory between uses: a tenth of the time.
 np.empty(16 << 20, np.uint8)
@@ -119,8 +119,8 @@ class Extractor:
         whole = len(samples) // HOP * HOP
         self._pending = samples[whole:]
         hops = samples[:whole].reshape(-1, HOP)
-        for start in range(0, len(hops), _HOPS_AT_ONCE):
-            block = hops[start : start + _HOPS_AT_ONCE]
+        for start in range(0, len(hops), HOPS_AT_ONCE):
+            block = hops[start : start + HOPS_AT_ONCE]
             frames = Frames(block, self._memory, first=self._hops_to_next, step=self._step)
             self._hops_to_next += len(frames.power) * self._step - len(block)
             windows = self._measure(frames, other_thread)
