@@ -17,8 +17,9 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 from torch.nn import functional
 
-from macroviz.features.extractor import Extractor, group_features
+from macroviz.features.extractor import Extractor
 from macroviz.features.grid import RATE
+from macroviz.features.groups import group_features
 from macroviz.features.memory import Named
 from macroviz.model.network import LIMIT, standardise
 from macroviz.tracking.energy import energy_of

@@ -26,7 +26,7 @@ def pitches_of(corpus: Path, clips: list[Clip]) -> list[np.ndarray]:
     """For each clip, (decisions, PITCH_BINS)."""
     extractors = (Extractor(["rms"], step_hops=round(DECIDE_EVERY_S / HOP_S)) for _ in clips)
     parts = (extractor.push(decode(corpus, clip)) for extractor, clip in zip(extractors, clips, strict=True))
-    return [np.concatenate([windows.pitches for windows in part]) for part in parts]
+    return [np.array([details.pitches for windows in part for details in windows.details]) for part in parts]
 
 
 def fit(pitches: list[np.ndarray], keys: np.ndarray) -> Named:

@@ -163,7 +163,7 @@ def _harmonic_shift(mix: np.ndarray, piece: np.ndarray) -> int:
 
     def notes(samples: np.ndarray) -> np.ndarray:
         windows = Extractor(["rms"], step_hops=HOPS_PER_WINDOW).push(samples)
-        return sum(chroma(found.pitches).sum(axis=(0, 1)) for found in windows)
+        return sum(chroma(details.pitches).sum(axis=(0, 1)) for found in windows for details in found.details)
 
     ending, opening = notes(mix[-12 * RATE :]), notes(piece[: 12 * RATE])
     return max(range(-2, 3), key=lambda shift: ending @ np.roll(opening, shift))

@@ -9,8 +9,9 @@ import pytest
 from scipy import fft, stats
 from sounds import clicks, mono, noise, partials
 
-from macroviz.features.extractor import Extractor, all_features, default_features, paper_features
+from macroviz.features.extractor import Extractor
 from macroviz.features.grid import RATE
+from macroviz.features.groups import all_features, default_features, paper_features
 
 PINNED = Path(__file__).with_name("pinned_features.json")
 NOTES = "c cs d ds e f fs g gs a as b".split()  # noqa: SIM905

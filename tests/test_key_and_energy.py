@@ -20,8 +20,8 @@ def song(key, seconds, speed=1.0):
     return cadences(tonic, "minor" if is_minor else "major", seconds, speed=speed) + drums(120 * speed, seconds) / 2
 
 
-def last_windows(samples):
-    return list(Extractor(["rms"]).push(samples))[-1]
+def last_pitches(samples):
+    return list(Extractor(["rms"]).push(samples))[-1].details[-1].pitches
 
 
 def test_camelot_agrees_with_the_printed_wheel():
@@ -36,12 +36,12 @@ def test_camelot_agrees_with_the_printed_wheel():
 def test_chroma_tells_semitones_apart_in_the_bass():
     for note in range(12):
         samples = partials(librosa.midi_to_hz([28 + note, 67 + note]), 4)
-        assert chroma(last_windows(samples).pitches)[-1].argmax(axis=1).tolist() == [(4 + note) % 12, (7 + note) % 12]
+        assert chroma(last_pitches(samples))[-1].argmax(axis=1).tolist() == [(4 + note) % 12, (7 + note) % 12]
 
 
 @pytest.mark.parametrize("semitones", [-0.3, 0, 0.15, 0.5])
 def test_the_tuning_is_found_to_a_few_cents(semitones):
-    pitches = last_windows(cadences(2, "major", 4, speed=2 ** (semitones / 12))).pitches[-1]
+    pitches = last_pitches(cadences(2, "major", 4, speed=2 ** (semitones / 12)))
     assert tuning_of(pitches) == pytest.approx(semitones, abs=0.06)
 
 

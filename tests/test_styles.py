@@ -39,7 +39,7 @@ def follow(*stretches):
             gate=np.eye(1, 3),
             signatures=rng.normal(size=(1, 48)),
         )
-        windows = SimpleNamespace(periodicity=rng.normal(size=(1, ROWS, LAGS)))
+        windows = SimpleNamespace(details=[SimpleNamespace(periodicity=rng.normal(size=(ROWS, LAGS)))])
         for _ in range(2 * seconds):
             step = Step(3 + len(shown) / 2, windows, scores, 0, reading, events)
             for tracker in trackers:

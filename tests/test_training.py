@@ -18,7 +18,7 @@ from sounds import mono, save
 from virtual_card import wait_for
 
 import macroviz
-from macroviz.features.extractor import paper_features
+from macroviz.features.groups import paper_features
 
 GENRES = {"Strings": 1, "Drum+Bass": 20, "<b>Heavy": 39}  # And where each is in the demo.
 TRACKS = 5

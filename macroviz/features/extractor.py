@@ -1,93 +1,53 @@
-"""Mono samples at RATE in, the named features of each window out."""
+"""Mono samples at RATE in, the features of each window out."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from macroviz.features.bands import band_levels
 from macroviz.features.beat_curves import beat_curves
-from macroviz.features.frames import Frames
-from macroviz.features.grid import HOP, HOPS_PER_WINDOW
-from macroviz.features.groove import groove
-from macroviz.features.harmony import harmony
-from macroviz.features.memory import Memory, Named
+from macroviz.features.frames import Framer, Frames
+from macroviz.features.grid import HOP
+from macroviz.features.groups import (
+    LONG_FRAME_GROUPS,
+    RHYTHM_GROUPS,
+    SHORT_FRAME_GROUPS,
+    group_features,
+    groups_holding,
+)
+from macroviz.features.memory import Named
 from macroviz.features.pitch import pitch_strengths
 from macroviz.features.rhythm import Rhythm
-from macroviz.features.timbre import dynamics, outline, timbre
-from macroviz.features.tonal import tonal
 from macroviz.threads import run_shared
 
-# A group gives arrays (windows, columns). A key is one name per column, or a stem that is numbered from 1.
-_SHORT_FRAME_GROUPS: dict[str, Callable[[Frames], Named]] = {"timbre": timbre, "outline": outline, "dynamics": dynamics}
-_LONG_FRAME_GROUPS: dict[str, Callable[[Frames], Named]] = {"harmony": harmony, "tonal": tonal}
-_RHYTHM_GROUPS: dict[str, Callable[[Rhythm], Named]] = {
-    "pulse": Rhythm.pulse,
-    "repetition": Rhythm.repetition,
-    "groove": lambda rhythm: groove(rhythm.periodicity),
-}
-_GROUPS = ("timbre", "outline", "harmony", "pulse", "dynamics", "tonal", "repetition", "groove")  # In CSV order.
-_PAPER_ONLY = ("outline", "harmony", "pulse")
-_EMBEDDING = "embedding"  # The backbone's group.
-HOPS_AT_ONCE = 96  # Enough to hide Python's overhead. More take more memory, and are no quicker.
+HOPS_AT_ONCE = 95  # Enough to hide Python's overhead. More take more memory, and are no quicker.
 
 # Once it has freed a block this large, glibc keeps smaller arrays' memory between uses: a tenth of the time.
 np.empty(16 << 20, np.uint8)
 
 
-@cache
-def _names(group: str) -> tuple[str, ...]:
-    frames = Frames(np.zeros((1, HOP), np.float32), Memory(), first=0, step=1)
-    of_frames = (_SHORT_FRAME_GROUPS | _LONG_FRAME_GROUPS).get(group)
-    names: list[str] = []
-    for key, values in (of_frames(frames) if of_frames else _RHYTHM_GROUPS[group](Rhythm(frames))).items():
-        columns = values.shape[1]
-        names += key.split() if len(key.split()) == columns else [f"{key}_{i + 1}" for i in range(columns)]
-    return tuple(names)
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What the trackers read of one window, beside its features."""
 
-
-def all_features() -> list[str]:
-    return [name for group in _GROUPS for name in _names(group)]
-
-
-def group_features(*groups: str) -> list[str]:
-    return [name for group in groups for name in _names(group)]
-
-
-def unknown_features(names: Sequence[str]) -> list[str]:
-    return sorted(set(names).difference(all_features()))
-
-
-def paper_features() -> list[str]:
-    """The 44 of the paper's method."""
-    shared = ["rms", "centroid", "spread", "brightness", "entropy", "flatness", "flux"]
-    return shared + [f"mfcc_{i}" for i in range(1, 14)] + [name for group in _PAPER_ONLY for name in _names(group)]
-
-
-def default_features() -> list[str]:
-    """Those that earn their time in the default recipe."""
-    return [name for group in _GROUPS if group not in _PAPER_ONLY for name in _names(group)]
+    periodicity: np.ndarray  # (ROWS, LAGS), as Rhythm has it.
+    onsets: np.ndarray  # (10, frames), likewise.
+    beat_curves: np.ndarray  # (CURVE_FRAMES, 6): the last 8 s of what the tempo and the beats are read from.
+    pitches: np.ndarray  # (PITCH_BINS,): the mean strength of each third of a semitone, at any gain.
 
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """`features` is (windows, names) and `hop_powers` (windows, 30). The next two are Rhythm's.
+    """Everything has a row for each window."""
 
-    `beat_curves` is (windows, CURVE_FRAMES, 6): the last 8 s of what the tempo and the beats are read from.
-    `pitches` is (windows, PITCH_BINS): the mean strength of each third of a semitone, at any gain.
-    `bands` is (windows, 3): the levels of the bass, the middle and the treble.
-    """
-
-    features: np.ndarray
-    hop_powers: np.ndarray
-    periodicity: np.ndarray
-    onsets: np.ndarray
-    beat_curves: np.ndarray
-    pitches: np.ndarray
-    bands: np.ndarray
+    features: np.ndarray  # (windows, names)
+    hop_powers: np.ndarray  # (windows, 30)
+    bands: np.ndarray  # (windows, 3): the levels of the bass, the middle and the treble.
+    details: list[Details]
+    ages: list[int]  # How many windows earlier its details and its named features were measured.
 
 
 class Embedder(Protocol):
@@ -100,18 +60,28 @@ class Embedder(Protocol):
 
 
 class Extractor:
-    """Causal, and independent of how the samples are cut. Only the groups that hold `names` are computed."""
+    """Causal, and independent of how the samples are cut. Only the groups that hold `names` are computed.
 
-    def __init__(self, names: Sequence[str], *, step_hops: int = 1, backbone: Embedder | None = None) -> None:
-        self._groups = [group for group in _GROUPS if not set(_names(group)).isdisjoint(names)]
-        computed = group_features(*self._groups) + list(backbone.names if backbone else ())
-        position = {name: i for i, name in enumerate(computed)}
+    A window ends every `step_hops`. The named features and the details are measured in every `named_every`-th window,
+    from the first on, and the windows between repeat them. The backbone and the levels are measured in all.
+    """
+
+    def __init__(
+        self, names: Sequence[str], *, step_hops: int = 1, backbone: Embedder | None = None, named_every: int = 1
+    ) -> None:
+        self._groups = groups_holding(names)
+        named = group_features(*self._groups)
+        position = {name: i for i, name in enumerate([*named, *(backbone.names if backbone else ())])}
         self._columns = np.array([position[name] for name in names])
         self._backbone = backbone
-        self._step = step_hops
-        self._hops_to_next = HOPS_PER_WINDOW - 1
-        self._memory = Memory()
+        self._named_every = named_every
+        self._framer = Framer(step_hops)
+        self._named_framer = Framer(step_hops * named_every) if named_every > 1 else None
         self._pending = np.empty(0, np.float32)
+        self._windows = 0  # So far.
+        # Of the last windows in which they were measured.
+        self._named = np.empty((0, len(named)), np.float32)
+        self._details: list[Details] = []
 
     def push(self, samples: np.ndarray, other_thread: Executor | None = None) -> Iterator[Windows]:
         """The windows that mono `samples` (samples,) at RATE complete. `other_thread` helps whenever it is free."""
@@ -121,36 +91,56 @@ class Extractor:
         hops = samples[:whole].reshape(-1, HOP)
         for start in range(0, len(hops), HOPS_AT_ONCE):
             block = hops[start : start + HOPS_AT_ONCE]
-            frames = Frames(block, self._memory, first=self._hops_to_next, step=self._step)
-            self._hops_to_next += len(frames.power) * self._step - len(block)
-            windows = self._measure(frames, other_thread)
-            if len(windows.features):
-                yield windows
+            frames = self._framer.push(block)
+            named_frames = self._named_framer.push(block) if self._named_framer else frames
+            if frames:
+                yield self._measure(frames, named_frames, other_thread)
 
-    def _measure(self, frames: Frames, other_thread: Executor | None) -> Windows:
-        """No job needs another's results. The longest come first, so that two threads finish together."""
-        groups: dict[str, Named] = {}
-        fields: Named = {}
+    def _measure(self, frames: Frames, named_frames: Frames | None, other_thread: Executor | None) -> Windows:
+        found: Named = {}
+        # Each reads a spectrum of its own. The longest comes first, so that two threads finish together.
+        jobs: list[Callable[[], None]] = [lambda: found.update(self._of_medium_frames(frames))]
+        if named_frames:
+            jobs.append(lambda: found.update(self._of_long_frames(named_frames)))
+            jobs.append(lambda: found.update(self._of_short_frames(named_frames)))
+        run_shared(jobs, other_thread)
+        if named_frames:
+            self._keep_named(found)
 
-        def embed() -> None:
-            groups[_EMBEDDING] = {_EMBEDDING: self._backbone(frames)} if self._backbone else {}
+        numbers = range(self._windows, self._windows + len(frames.power))
+        self._windows = numbers.stop
+        # Counted from the end of what is kept, as the last window takes the last that was measured.
+        rows = [number // self._named_every - numbers[-1] // self._named_every - 1 for number in numbers]
+        features = np.concatenate((self._named[rows], found["embedding"]), axis=1)
+        return Windows(
+            features=features.take(self._columns, axis=1),
+            hop_powers=frames.hop_powers,
+            bands=found["bands"],
+            details=[self._details[row] for row in rows],
+            ages=[number % self._named_every for number in numbers],
+        )
 
-        def measure_long_frames() -> None:
-            groups.update({name: group(frames) for name, group in _LONG_FRAME_GROUPS.items() if name in self._groups})
-            fields["pitches"] = frames.window_mean("pitches", pitch_strengths(frames))
+    def _keep_named(self, found: Named) -> None:
+        """With the last of those before, which the first windows of this block may still repeat."""
+        named = np.concatenate([found["pitches"][:, :0], *(found[group] for group in self._groups)], axis=1)
+        self._named = np.concatenate((self._named[-1:], named), dtype=np.float32)
+        details = map(Details, found["periodicity"], found["onsets"], found["beat_curves"], found["pitches"])
+        self._details = [*self._details[-1:], *details]
 
-        def measure_rhythm() -> None:
-            rhythm = Rhythm(frames)
-            groups.update({name: group(rhythm) for name, group in _RHYTHM_GROUPS.items() if name in self._groups})
-            fields.update(periodicity=rhythm.periodicity, onsets=rhythm.onsets)
+    def _of_medium_frames(self, frames: Frames) -> Named:
+        embedding = self._backbone(frames) if self._backbone else np.empty((len(frames.power), 0), np.float32)
+        return {"embedding": embedding, "bands": band_levels(frames)}
 
-        def measure_short_frames() -> None:
-            groups.update({name: group(frames) for name, group in _SHORT_FRAME_GROUPS.items() if name in self._groups})
+    def _of_long_frames(self, frames: Frames) -> Named:
+        found = {name: _joined(group(frames)) for name, group in LONG_FRAME_GROUPS.items() if name in self._groups}
+        return found | {"pitches": frames.window_mean("pitches", pitch_strengths(frames))}
 
-        def measure_beats() -> None:
-            fields.update(beat_curves=beat_curves(frames), bands=band_levels(frames))
+    def _of_short_frames(self, frames: Frames) -> Named:
+        rhythm = Rhythm(frames)
+        found = {name: _joined(group(frames)) for name, group in SHORT_FRAME_GROUPS.items() if name in self._groups}
+        found |= {name: _joined(group(rhythm)) for name, group in RHYTHM_GROUPS.items() if name in self._groups}
+        return found | {"periodicity": rhythm.periodicity, "onsets": rhythm.onsets, "beat_curves": beat_curves(frames)}
 
-        run_shared([embed, measure_long_frames, measure_rhythm, measure_short_frames, measure_beats], other_thread)
-        columns = [values for name in (*self._groups, _EMBEDDING) for values in groups[name].values()]
-        features = np.concatenate(columns, axis=1, dtype=np.float32).take(self._columns, axis=1)
-        return Windows(features, frames.hop_powers, **fields)
+
+def _joined(group: Named) -> np.ndarray:
+    return np.concatenate(list(group.values()), axis=1)

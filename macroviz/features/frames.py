@@ -1,4 +1,4 @@
-"""One block of whole hops, with the spectra that all features share. Each frame is computed once."""
+"""One block of whole hops, with the spectra that features share. Each is computed once, when it is first needed."""
 
 from functools import cache, cached_property
 
@@ -10,11 +10,18 @@ from macroviz.features.memory import Memory, Named, sliding, window_averager
 
 SHORT, SHORT_STEP = 320, 160  # 20 ms, for timbre and onsets.
 LONG, LONG_STEP = 2048, 800  # 128 ms, to resolve semitones and partials.
+MEDIUM = 512  # 32 ms, for the backbone and the lights.
+MEDIUM_PER_HOP = 6
+_MEDIUM_SPACING = 267  # Three to each LONG_STEP, which is within 4% of the 256 samples of the backbone's teachers.
+_MEDIUM_STARTS = range(LONG - MEDIUM - 2 * _MEDIUM_SPACING, LONG - MEDIUM + 1, _MEDIUM_SPACING)  # In a long frame.
 SHORT_HZ = np.arange(1, TOP_HZ * SHORT / RATE + 1, dtype=np.float32) * (RATE / SHORT)
+MEDIUM_HZ = np.arange(TOP_HZ * MEDIUM / RATE, dtype=np.float32) * (RATE / MEDIUM)
 LONG_HZ = np.arange(TOP_HZ * LONG / RATE, dtype=np.float32) * (RATE / LONG)
 MEL = banks.mel_triangles(40, SHORT_HZ)
 MEL_TO_BANDS = banks.averages([0, 2, 5, 9, 14, 20, 27, 34, 40], 40)
-_SHORT_WINDOW, _LONG_WINDOW = banks.hann(SHORT), banks.hann(LONG)
+_SHORT_WINDOW = banks.hann(SHORT)
+_MEDIUM_WINDOW = banks.hann(MEDIUM)
+_LONG_WINDOW = banks.hann(LONG)
 _COSINES = banks.cosines(40, 13)
 
 # Floors follow the loudest hop of the last 3 s, so that no logarithm depends on the volume.
@@ -42,20 +49,53 @@ class Frames:
         self.power = (self._averager @ powers)[:, None]
         self._loudest = by_window.max(axis=1, keepdims=True)
 
-        self.short_frames = sliding(self.samples[LONG - LONG_STEP - SHORT_STEP :], SHORT, SHORT_STEP)
+    @property
+    def short_frames(self) -> np.ndarray:
+        """A view (10 × hops, SHORT) of the samples."""
+        return sliding(self.samples[LONG - LONG_STEP - SHORT_STEP :], SHORT, SHORT_STEP)
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        """Magnitudes (10 × hops, SHORT_HZ)."""
         loudest = self._loudest.repeat(FRAMES_PER_HOP, axis=0)
-        self.spectrum = _magnitudes(self.short_frames * _SHORT_WINDOW, slice(1, len(SHORT_HZ) + 1), loudest)
-        mel = np.square(self.spectrum) @ MEL
-        mel += loudest * _BAND_FLOOR
-        self.log_mel = np.log(mel)
-        self.band_power = mel @ MEL_TO_BANDS
-        self.log_bands = np.log(self.band_power)
-        self.mfcc = self.log_mel @ _COSINES
+        return _magnitudes(self.short_frames * _SHORT_WINDOW, slice(1, len(SHORT_HZ) + 1), loudest)
+
+    @cached_property
+    def mel(self) -> np.ndarray:
+        """Powers (10 × hops, 40)."""
+        return np.square(self.spectrum) @ MEL + self._loudest.repeat(FRAMES_PER_HOP, axis=0) * _BAND_FLOOR
+
+    @cached_property
+    def log_mel(self) -> np.ndarray:
+        return np.log(self.mel)
+
+    @cached_property
+    def band_power(self) -> np.ndarray:
+        """(10 × hops, 8): `mel` in eight bands."""
+        return self.mel @ MEL_TO_BANDS
+
+    @cached_property
+    def log_bands(self) -> np.ndarray:
+        return np.log(self.band_power)
+
+    @cached_property
+    def mfcc(self) -> np.ndarray:
+        """(10 × hops, 13), without the term for the level."""
+        return self.log_mel @ _COSINES
 
     @property
     def relative_mel(self) -> np.ndarray:
         """`log_mel` (10 × hops, 40) against the loudest hop of the last 3 s, and so the same at any gain."""
         return self.log_mel - np.log(self._loudest).repeat(FRAMES_PER_HOP, axis=0)
+
+    @cached_property
+    def medium_power(self) -> np.ndarray:
+        """Powers (6 × hops, MEDIUM_HZ). Every third frame ends where a long one does."""
+        long_frames = sliding(self.samples, LONG, LONG_STEP)
+        windowed = np.empty((len(long_frames), len(_MEDIUM_STARTS), MEDIUM), np.float32)
+        for number, start in enumerate(_MEDIUM_STARTS):
+            np.multiply(long_frames[:, start : start + MEDIUM], _MEDIUM_WINDOW, out=windowed[:, number])
+        return np.square(np.abs(np.fft.rfft(windowed.reshape(-1, MEDIUM), norm="forward")[:, : len(MEDIUM_HZ)]))
 
     @cached_property
     def long_spectrum(self) -> np.ndarray:
@@ -101,6 +141,28 @@ class Frames:
         shape = self.hops, len(joined), HOPS_PER_WINDOW * FRAMES_PER_HOP
         strides = FRAMES_PER_HOP * joined.itemsize, *joined.strides
         return np.ndarray(shape, joined.dtype, joined, strides=strides)[self.wanted]
+
+
+class Framer:
+    """Cuts one stream into Frames, for a window every `step_hops`. Hops that complete none wait for those that do."""
+
+    def __init__(self, step_hops: int) -> None:
+        self._step_hops = step_hops
+        self._memory = Memory()
+        self._waiting: list[np.ndarray] = []
+        self._next_end = HOPS_PER_WINDOW - 1  # The hop with which the next window ends, from the first that waits.
+
+    def push(self, hops: np.ndarray) -> Frames | None:
+        """`hops` is (hops, HOP)."""
+        self._waiting.append(hops)
+        if sum(map(len, self._waiting)) <= self._next_end:
+            return None
+        if len(self._waiting) > 1:
+            hops = np.concatenate(self._waiting)
+        frames = Frames(hops, self._memory, first=self._next_end, step=self._step_hops)
+        self._waiting = []
+        self._next_end += len(frames.power) * self._step_hops - len(hops)
+        return frames
 
 
 @cache

@@ -17,9 +17,9 @@ import numpy as np
 
 from macroviz.arguments import check_model_path
 from macroviz.errors import ModelError
-from macroviz.features.extractor import unknown_features
 from macroviz.features.frames import Frames
-from macroviz.features.grid import HOP
+from macroviz.features.grid import HOP, HOPS_PER_STEP
+from macroviz.features.groups import unknown_features
 from macroviz.features.memory import Memory
 from macroviz.files import replacing
 from macroviz.model.backbone import Backbone
@@ -44,6 +44,7 @@ def save_model(model: Model, path: Path) -> None:
     header = {"format": FORMAT, **model.legend.to_json(), "features": front_end.features, "training": model.training}
     del header["model"]  # Its hash, which is that of this very file.
     header |= {key: getattr(model, name) for name, key in _NUMBERS.items()}
+    header["named_every"] = model.named_every
     header["style_calibration"] = styles and (styles.calibration, styles.steady_calibration)
     parts = {
         "backbone": front_end.backbone,
@@ -150,6 +151,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
         styles=StyleClassifier(network(parts["styles"]), *header["style_calibration"]) if parts["styles"] else None,
         drowned=network(parts["drowned"]) if parts["drowned"] else None,
         anchors=arrays.get("anchors"),
+        named_every=int(header.get("named_every", 1)),
         **{name: float(header[key]) for name, key in _NUMBERS.items()},
     )
 
@@ -176,6 +178,7 @@ def _works(model: Model) -> bool:
     widths = [values.shape for values in (scores.weights, scores.genres, scores.styles, scores.gate)]
     return bool(
         2 <= len(axes) <= len(AXIS_RGB)
+        and model.named_every in (1, HOPS_PER_STEP)
         and 2 <= len(genres) <= MOST_GENRES
         and len(styles) == len(model.style_genres) == len(legend.style_landmarks) <= MOST_GENRES
         and all(isinstance(name, str) and name.encode() for name in axes + genres + styles)

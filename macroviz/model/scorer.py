@@ -75,6 +75,7 @@ class Model:
     styles: StyleClassifier | None = None
     drowned: Network | None = None  # The genres' log-probabilities when a crowd drowns the music.
     anchors: np.ndarray | None = None  # (genres + styles, dimensions): what each adds to the projection, if certain.
+    named_every: int = 1  # Windows from one measurement of the named features to the next: 1 or HOPS_PER_STEP.
 
     def score(self, features: np.ndarray) -> Scores:
         """`features` is (windows, front_end.features)."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,7 +11,8 @@ import numpy as np
 from macroviz.arguments import check_engine_options, check_tempo_range
 from macroviz.errors import AudioError
 from macroviz.features.conditioner import Conditioner
-from macroviz.features.extractor import Extractor, Windows, all_features
+from macroviz.features.extractor import Extractor, Windows
+from macroviz.features.groups import all_features
 from macroviz.features.samples import as_frames
 from macroviz.model.file import load_model
 from macroviz.model.scorer import Model, Scores
@@ -48,16 +49,19 @@ class Analyzer:
         self._conditioner = Conditioner(sample_rate)
         self._small_block = sample_rate / 4  # Too little work for BLAS to wake its threads.
         needed = self.model.front_end.features
-        self._names = list(dict.fromkeys([*needed, *(all_features() if features else energy_features())]))
+        self._names = list(dict.fromkeys([*needed, *energy_features()]))
         self._tempo_range = tempo_range
         self._tracker = Tracker(self.model, self._names, start_s, tempo_range, first_track)
-        self._extractor = Extractor(self._names, backbone=self.model.front_end.backbone)
-        self._shown = {name: self._names.index(name) for name in all_features()} if features else {}
+        backbone = self.model.front_end.backbone
+        self._extractor = Extractor(self._names, backbone=backbone, named_every=self.model.named_every)
+        # The model may not need its features in every window, but a user who asks for them gets them so.
+        self._shown_names = all_features() if features else []
+        self._shown_extractor = Extractor(self._shown_names) if features else None
         self._vectors = vectors
         self._finished = False
         no_scores = self.model.score(np.zeros((0, len(needed)), np.float32))
         no_records = Readings.empty(self.model.legend).records
-        self._nothing = self._table(no_records, (), np.empty((0, len(self._names))), no_scores)
+        self._nothing = self._table(no_records, (), np.empty((0, len(self._shown_names))), no_scores)
 
     @property
     def tempo_range(self) -> tuple[float, float] | None:
@@ -74,7 +78,7 @@ class Analyzer:
         """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
         frames = as_frames(block)
         with one_blas_thread() if len(frames) > self._small_block else nullcontext():
-            return self._track(windows for mono in self._mono(frames) for windows in self._extractor.push(mono))
+            return self._track(measured for mono in self._mono(frames) for measured in self._measure(mono))
 
     def push_all(self, blocks: Iterable[np.ndarray]) -> Iterator[Readings]:
         """`push` for each block, with the same readings, on two threads. The other one reads `blocks`.
@@ -86,7 +90,7 @@ class Analyzer:
         with one_blas_thread(), ThreadPoolExecutor(1) as other_thread:
             coming = deque(other_thread.submit(next, monos, None) for _ in range(_BLOCKS_AHEAD))
             while (mono := coming.popleft().result()) is not None:
-                measured = list(self._extractor.push(mono, other_thread))
+                measured = list(self._measure(mono, other_thread))
                 coming.append(other_thread.submit(next, monos, None))
                 yield self._track(measured)
 
@@ -95,7 +99,7 @@ class Analyzer:
         if self._finished:
             return self._nothing
         self._finished = True
-        return self._track(self._extractor.push(self._conditioner.finish()))
+        return self._track(self._measure(self._conditioner.finish()))
 
     def _mono(self, frames: np.ndarray) -> Iterator[np.ndarray]:
         if self._finished:
@@ -103,16 +107,23 @@ class Analyzer:
         step = _SAMPLES_AT_ONCE // frames.shape[1]
         return (self._conditioner.push(frames[start : start + step]) for start in range(0, len(frames), step))
 
-    def _track(self, measured: Iterable[Windows]) -> Readings:
+    def _measure(self, mono: np.ndarray, other_thread: Executor | None = None) -> Iterator[tuple[Windows, Windows]]:
+        """Each block of windows as the model needs it, and with the features to show."""
+        blocks = self._extractor.push(mono, other_thread)
+        if self._shown_extractor:
+            return zip(blocks, self._shown_extractor.push(mono, other_thread), strict=True)
+        return ((windows, windows) for windows in blocks)
+
+    def _track(self, measured: Iterable[tuple[Windows, Windows]]) -> Readings:
         parts = []
-        for windows in measured:
+        for windows, shown in measured:
             scores = self.model.score(windows.features[:, : len(self.model.front_end.features)])
             records, events = self._tracker.track(windows, scores)
-            parts.append(self._table(records, tuple(events), windows.features, scores))
+            parts.append(self._table(records, tuple(events), shown.features, scores))
         return Readings.concatenate(parts) if len(parts) > 1 else parts[0] if parts else self._nothing
 
     def _table(self, records: np.ndarray, events: tuple, features: np.ndarray, scores: Scores) -> Readings:
-        shown = {name: features[:, i] for name, i in self._shown.items()}
+        shown = {name: features[:, i] for i, name in enumerate(self._shown_names)}
         return Readings(
             self.model.legend, records, events, shown, self.model.vectors(scores) if self._vectors else None
         )

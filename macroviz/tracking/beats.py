@@ -63,7 +63,7 @@ class BeatGrid:
     def step(self, step: Step) -> None:
         if new_music_began_s(step) is not None:
             self._usual_fit = 0.0
-        self.hear(step.time_s, step.windows.beat_curves[step.row])
+        self.hear(step.details_s, step.details.beat_curves)
 
     def hear(self, time_s: float, curves: np.ndarray) -> None:
         """`curves` is (CURVE_FRAMES, 6), and ends at `time_s`."""

@@ -14,7 +14,7 @@ STYLE_RULES = NamingRules(correct_within_s=25.0), ChangeRules(clear_by=1.4, lead
 
 
 def _advance(steady: SteadyLabel, probabilities: np.ndarray, step: Step) -> bool:
-    return steady.step(step.time_s, probabilities, step.scores.signatures[step.row], step.windows.periodicity[step.row])
+    return steady.step(step.time_s, probabilities, step.scores.signatures[step.row], step.details.periodicity)
 
 
 class Genre:

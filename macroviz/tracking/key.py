@@ -82,7 +82,7 @@ class Key:
     def step(self, step: Step) -> None:
         if step.genre_began_s is not None or step.track_began_s is not None:
             self._heard_s[:] = 0
-        self.hear(step.time_s, step.windows.pitches[step.row])
+        self.hear(step.time_s, step.details.pitches)
         step.reading["key"] = self.key
 
     def hear(self, time_s: float, pitches: np.ndarray) -> None:

@@ -77,8 +77,9 @@ class Likeness:
 
     def clues(self, windows: Windows, signatures: np.ndarray, row: int) -> np.ndarray:
         """(clues,): each trait's best and mean cosine with each stretch of the past, then the sound's condition."""
-        rhythm = windows.periodicity[row, ALL_ONSETS, _SHORTEST_PERIOD:] @ _RHYTHM
-        now = np.concatenate((signatures[row], rhythm, np.sqrt(windows.pitches[row]) @ _PITCH))
+        details = windows.details[row]
+        rhythm = details.periodicity[ALL_ONSETS, _SHORTEST_PERIOD:] @ _RHYTHM
+        now = np.concatenate((signatures[row], rhythm, np.sqrt(details.pitches) @ _PITCH))
         strengths = self._normalise(now)
         smooth = self._smooth
         smooth *= _SMOOTHING / (1 - _SMOOTHING)
@@ -94,7 +95,7 @@ class Likeness:
         sudden = np.add.reduceat(past[2] * now, self._starts)
         self._remember(smooth)
 
-        onsets = windows.onsets[row, :ALL_ONSETS]
+        onsets = details.onsets[:ALL_ONSETS]
         clarity = np.log(np.concatenate((strengths[1:], np.vecdot(onsets, onsets) / onsets.shape[1])) + 1e-4)
         return np.concatenate((best.ravel(), mean.ravel(), sudden, clarity, self._levels(windows.hop_powers[row])))
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from macroviz.features.extractor import Windows
+from macroviz.features.extractor import Details, Windows
+from macroviz.features.grid import HOP_S
 from macroviz.model.legend import MUSIC
 from macroviz.model.scorer import Scores
 from macroviz.tracking.events import Event
@@ -25,6 +26,15 @@ class Step:
     events: list[Event] = field(default_factory=list)
     genre_began_s: float | None = None  # Set on the step that notices a change of genre: when that began.
     track_began_s: float | None = None  # The same for a change of track.
+
+    @property
+    def details(self) -> Details:
+        return self.windows.details[self.row]
+
+    @property
+    def details_s(self) -> float:
+        """When `details` were measured. Only on the first step of new music can that be before `time_s`."""
+        return self.time_s - HOP_S * self.windows.ages[self.row]
 
     @property
     def sounds_like_music(self) -> bool:

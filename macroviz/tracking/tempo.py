@@ -103,7 +103,7 @@ class Tempo:
             self._clarity = min(self._clarity, _HOLD_ABOVE)
             self._usual_height = 0.0
             self._due_s = -math.inf
-        self.hear(step.time_s, step.windows.beat_curves[step.row])
+        self.hear(step.time_s, step.details.beat_curves)
         step.reading["bpm"] = self.bpm
 
     def hear(self, time_s: float, curves: np.ndarray) -> None:

@@ -47,7 +47,7 @@ class Tracker:
         self._model = model
         self._feature_names = feature_names
         self._tempo_range = tempo_range
-        self._hop = round(start_s / HOP_S) + HOPS_PER_WINDOW
+        self._first_hop = self._hop = round(start_s / HOP_S) + HOPS_PER_WINDOW
         self._gate = Gate()
         self._state: int | None = None
         self._transitions = Transitions(model.legend, start_s)
@@ -127,7 +127,7 @@ class Tracker:
     def _follow_music(self, step: Step, steady: bool) -> None:
         if self._hop % _HOPS_PER_SECOND == 0:  # Steady or not: a gap between two songs is a clue.
             self._track_change.step(step)
-        if steady and (self._hop % HOPS_PER_STEP == 0 or self._stepped_s < 0):
+        if steady and ((self._hop - self._first_hop) % HOPS_PER_STEP == 0 or self._stepped_s < 0):
             self._stepped_s = step.time_s
             noticed_from = len(self._events)
             for tracker in self._each_step:

@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from macroviz.errors import TrainingError
-from macroviz.features.extractor import default_features
+from macroviz.features.grid import HOPS_PER_STEP
+from macroviz.features.groups import default_features
 from macroviz.model.file import load_backbone, load_model
 from macroviz.model.legend import Legend
 from macroviz.model.network import Network, softmax
@@ -215,7 +216,9 @@ def fit_default(
 
     legend = Legend("", poles.axes, tuple(genres), descriptors.landmarks(weights, labels, len(genres)))
     model = Model(legend, front_end, projection, mixtures, temperature, genre.network, *genre.calibration, training={})
-    model, held_out_styles = replace(model, anchors=anchors, drowned=drowned), None
+    # The backbone moves the dot between steps.
+    model = replace(model, anchors=anchors, drowned=drowned, named_every=HOPS_PER_STEP if front_end.backbone else 1)
+    held_out_styles = None
     if style:
         names = [name for _, name in pairs]
         legend = replace(

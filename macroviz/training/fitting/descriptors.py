@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 
 from macroviz.errors import TrainingError
-from macroviz.features.extractor import all_features
+from macroviz.features.groups import all_features
 from macroviz.model.legend import is_column
 from macroviz.model.mixture import Mixtures
 from macroviz.model.network import softmax

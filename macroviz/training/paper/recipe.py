@@ -14,7 +14,7 @@ from itertools import islice, product
 import numpy as np
 
 from macroviz.errors import TrainingError
-from macroviz.features.extractor import paper_features
+from macroviz.features.groups import paper_features
 from macroviz.model.file import load_model
 from macroviz.model.legend import Legend
 from macroviz.model.network import Network, softmax

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from macroviz.errors import TrainingError
-from macroviz.features.extractor import paper_features
+from macroviz.features.groups import paper_features
 from macroviz.training.data.corpus import Track, check_enough, divide, genres_of
 from macroviz.training.outcome import Excerpt
 from macroviz.training.paper.excerpts import track_excerpts

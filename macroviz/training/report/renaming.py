@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from macroviz.errors import TrainingError
-from macroviz.features.extractor import all_features
+from macroviz.features.groups import all_features
 from macroviz.model.file import load_model, save_model
 from macroviz.model.legend import is_column, title
 from macroviz.training.report.page import write_page
