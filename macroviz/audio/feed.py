@@ -7,7 +7,7 @@ from macroviz.audio.playback.speaker import Volume
 from macroviz.audio.ring import Ring
 from macroviz.audio.sources import Source
 
-LEAD_S = 0.02  # The engine's resampler needs about this much sound past the end of a window.
+LEAD_S = 0.042  # At 44.1 and 48 kHz, the engine's resampler needs up to this much sound past the end of a window.
 
 
 class Feed:

@@ -1,7 +1,5 @@
 """The command line. Each command is a module with a `command`, imported only when it is used."""
 
-import atexit
-import gc
 import glob
 import os
 import signal
@@ -81,7 +79,6 @@ def main() -> None:
     # Our matrices are small, and --jobs counts every busy thread: BLAS pools would only spin.
     for pool in "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS":
         os.environ[pool] = "1"
-    atexit.register(gc.freeze)  # Spares the 30 ms of collecting what the system is about to free anyway.
     replace_missing_streams()
     report_uncaught_errors(complain)
     _unwind_when_terminated()

@@ -30,7 +30,8 @@ from macroviz.session.live import LiveSession
 from macroviz.session.sinks import JsonLinesSink, OscSink, Sink
 from macroviz.session.station_journals import StationJournalSink, station_extras
 
-_POLL_S = 0.1
+_POLL_S = 0.25
+_QUEUE_POLL_S = 0.1  # The longest gap between two files.
 _LAST_LINES_S = 3.0  # How long a monitor that is told to stop waits for a reader that has stalled.
 _SECONDS = click.FloatRange(min=0, min_open=True)
 
@@ -187,7 +188,8 @@ def _follow_queue(queue: list[Source], sinks: list[Sink], options: Options, read
     )
 
     def follow() -> None:
-        while not (reader_left.wait(_POLL_S) or session.time_is_up or session.has_lost_sink):
+        poll_s = _QUEUE_POLL_S if len(queue) > 1 else _POLL_S
+        while not (reader_left.wait(poll_s) or session.time_is_up or session.has_lost_sink):
             _tell_errors(session)
             for alert in watch.alerts(session.now_s) if isinstance(session.source, Radio) else ():
                 complain(f"{session.name}: {alert.text}")

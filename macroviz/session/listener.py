@@ -58,6 +58,7 @@ class Listener:
         start_s: float = 0.0,
         last_track: int = 0,
         step_s: float = HOP_S,
+        vectors: bool = False,
     ) -> None:
         self.source = source
         self.name = source.name
@@ -69,6 +70,7 @@ class Listener:
         self.step_s = step_s
         self.tempo_range = tempo_range
         self._model, self._on_readings, self._volume = model, on_readings, volume
+        self._vectors = vectors
         self._analysed_s = start_s
         self._clock: tuple[float, float] | None = None  # A time of the readings, and the Unix time at which it was.
         self._feed: Feed | None = None
@@ -220,7 +222,7 @@ class Listener:
             start_s=self._analysed_s,
             first_track=self.last_track + 1,
             tempo_range=self.tempo_range,
-            vectors=True,
+            vectors=self._vectors,
         )
 
     def _skip_to(self, time_s: float) -> None:

@@ -173,6 +173,7 @@ class LiveSession(Session):
             start_s=round(start_s, 1),
             last_track=last_track,
             step_s=self._step_s,
+            vectors=self._keep_history,
         )
         self.listener.start()
 

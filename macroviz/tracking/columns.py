@@ -102,6 +102,12 @@ def beside_axes(name: str, axes: Sequence[str]) -> str:
 
 
 @cache
+def exported_names(axes: tuple[str, ...]) -> tuple[str, ...]:
+    """The `headings` that a row has, in CSV order."""
+    return tuple(name for name, (column, _) in headings(axes).items() if column.exported)
+
+
+@cache
 def headings(axes: tuple[str, ...]) -> dict[str, tuple[Column, int | None]]:
     """Each name in a table of readings, with its column and, if it is one axis of that column, which."""
     found: dict[str, tuple[Column, int | None]] = {}

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from math import isfinite
 from typing import Any, overload
 
 import numpy as np
 
 from macroviz.model.legend import Legend, hex_colors
-from macroviz.tracking.columns import BY_NAME, beside_axes, headings, record_type
+from macroviz.tracking.columns import BY_NAME, beside_axes, exported_names, headings, record_type
 from macroviz.tracking.events import Event
 from macroviz.tracking.hindsight import Track, hindsight
 from macroviz.tracking.sections import Section
@@ -58,7 +60,7 @@ class Readings:
     @property
     def columns(self) -> list[str]:
         """The names in a row, in CSV order."""
-        return [*(name for name, (column, _) in headings(self.legend.axes).items() if column.exported), *self.features]
+        return [*exported_names(self.legend.axes), *self.features]
 
     def name_of(self, column: str) -> str:
         """What one of the engine's columns is called here: `energy_`, if an axis is called `energy`."""
@@ -113,9 +115,10 @@ class Readings:
         column = self._column(name)
         if column.dtype.kind == "U":
             return [text or None for text in column.tolist()]
-        decimals = self.decimals(name)
-        rounded = column.astype(float).round(decimals).tolist()
-        return [None if value != value else value if decimals else int(value) for value in rounded]
+        if not (decimals := self.decimals(name)):
+            return [round(value) if isfinite(value) else None for value in column.tolist()]
+        scale = 10.0**decimals
+        return [round(value * scale) / scale if isfinite(value) else None for value in column.tolist()]
 
     def _column(self, name: str) -> np.ndarray:
         if name in self.features:
@@ -125,5 +128,11 @@ class Readings:
             return np.array(hex_colors(self.records["weights"]), "U7")
         stored = self.records[column.name]
         if column.names:
-            return np.array([*column.names(self.legend), ""])[stored]
+            return _name_table(tuple(column.names(self.legend))).take(stored)
         return stored if axis is None else stored[:, axis]
+
+
+@lru_cache(maxsize=32)
+def _name_table(names: tuple[str, ...]) -> np.ndarray:
+    """With "" last, where NO_NAME points."""
+    return np.array([*names, ""])
