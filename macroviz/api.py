@@ -35,9 +35,10 @@ def analyze(
     vectors: bool = False,
     jobs: int | None = None,
 ) -> Readings:
-    """The readings of an audio file, or of samples (frames,) or (frames, channels) at `sample_rate`.
+    """The readings of an audio file, or of samples (frames,) or (frames, channels) at `sample_rate` Hz.
 
-    It works on two threads unless `jobs` is 1. The other options are those of `Analyzer`.
+    There is a row for each 0.1 s after the first 3 s. Full scale is 1 for floats, and the range of the type for
+    integers. It works on two threads unless `jobs` is 1. The other options are those of `Analyzer`.
     """
     check_jobs(jobs)
     new_analyzer = partial(Analyzer, model=model, tempo_range=tempo_range, features=features, vectors=vectors)

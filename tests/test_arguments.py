@@ -100,6 +100,19 @@ def polarities(stereo):
     return np.sign(((2 * mono - stereo[:, 0]) * stereo[:, 1]).reshape(-1, 8000).sum(axis=1))
 
 
+@pytest.mark.parametrize("rate", [11_025, 44_100])
+def test_the_mix_does_not_depend_on_the_blocks_while_polarities_change(rate):
+    rng = np.random.default_rng(0)
+    common, *own = rng.standard_normal((4, 30 * rate), np.float32)
+    turned = np.where(np.arange(30 * rate) < 5 * rate, 1, -1).astype(np.float32)
+    channels = np.column_stack([2 * common + own[0], turned * common + own[1], own[2] - common])
+    mixer = Mixer(3, rate)
+    in_blocks = [mixer.push(block) for block in np.split(channels, np.sort(rng.integers(len(channels), size=80)))]
+    whole = Mixer(3, rate).push(channels)
+    np.testing.assert_allclose(np.concatenate(in_blocks), whole, atol=1e-6)
+    np.testing.assert_allclose(whole[-rate:], channels[-rate:] @ [1, -1, -1] / 3, atol=1e-5)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_unrelated_channels_are_not_turned_back_and_forth(seed):
     signs = polarities(np.random.default_rng(seed).standard_normal((120 * 16_000, 2), np.float32))

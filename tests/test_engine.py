@@ -64,6 +64,26 @@ def test_a_file_reads_like_its_stream(turn, expected, tmp_path, jobs):
     assert_same(macroviz.analyze(save(tmp_path / "turn.wav", turn, "-c:a", "pcm_f32le"), jobs=jobs), expected)
 
 
+def test_holding_the_named_features_keeps_the_dot_near_and_moving(turn, expected):
+    exact = macroviz.analyze(turn, sample_rate=48_000, model=replace(macroviz.load_model(), named_every=1))
+    assert_same(expected[::5], exact[::5])
+    assert np.abs(expected.records["weights"] - exact.records["weights"]).mean() < 0.01
+    assert np.diff(expected["loglik_groovy"]).all()
+
+
+def test_features_are_of_every_window_and_change_no_reading(turn, expected):
+    found = macroviz.analyze(turn, sample_rate=48_000, features=True)
+    assert_same(found, expected)
+    assert np.diff(found["centroid"]).all() and np.diff(found["modulation_1"]).all()
+
+
+@pytest.mark.parametrize("start_s", [0.1, 7.3])
+def test_the_first_time_only_moves_the_clock(turn, expected, start_s):
+    found = streamed([turn], start_s=start_s)
+    np.testing.assert_allclose(found["time"], expected["time"] + start_s)
+    np.testing.assert_allclose(found.records["weights"], expected.records["weights"], atol=1e-3)
+
+
 def test_the_future_changes_no_reading(turn, expected):
     early = Analyzer(48_000).push(turn[: 12 * 48_000])
     assert_same(early, expected[: len(early)])

@@ -6,6 +6,8 @@ from pathlib import Path
 import librosa
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import fft, stats
 from sounds import clicks, mono, noise, partials
 
@@ -146,6 +148,18 @@ def test_noise_has_no_pulse():
 def test_a_sparser_step_gives_the_same_windows(music):
     every, some = extract(music, all_features()), extract(music, all_features(), step_hops=5)
     np.testing.assert_allclose(some, every[::5], atol=2e-3, rtol=1e-3)
+
+
+@settings(max_examples=6)
+@given(cuts=st.lists(st.integers(0, 8 * RATE), max_size=30))
+def test_the_windows_between_two_measurements_repeat_the_first(music, cuts):
+    extractor = Extractor(all_features(), named_every=5)
+    blocks = [windows for part in np.split(music, sorted(cuts)) for windows in extractor.push(part)]
+    every = extract(music, all_features())
+    ages = np.arange(len(every)) % 5
+    np.testing.assert_array_equal(np.concatenate([windows.ages for windows in blocks]), ages)
+    found = np.concatenate([windows.features for windows in blocks])
+    np.testing.assert_allclose(found, every[np.arange(len(every)) - ages], atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(4 * RATE), np.ones(4 * RATE), np.eye(1, 4 * RATE, RATE)[0]])

@@ -35,7 +35,7 @@ def test_a_saved_model_scores_the_same_and_keeps_its_hash(tmp_path):
     )
     np.testing.assert_array_equal(copy.score(features).logliks, model.score(features).logliks)
     np.testing.assert_array_equal(copy.score(features).genres, model.score(features).genres)
-    assert copy.legend == model.legend
+    assert copy.legend == model.legend and copy.named_every == model.named_every
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,7 @@ def test_a_saved_model_scores_the_same_and_keeps_its_hash(tmp_path):
         ({"format": 3}, {}, "format 3, newer"),
         ({"features": ["from_the_future"]}, {}, "from_the_future"),
         ({"temperature": 0}, {}, "damaged"),
+        ({"named_every": 0}, {}, "damaged"),
         ({"genres": ["one"]}, {}, "damaged"),
         ({"axes": ["a", "a", "b"]}, {}, "damaged"),
         ({"axes": ["time", "b", "c"]}, {}, "damaged"),

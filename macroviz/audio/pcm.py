@@ -72,6 +72,7 @@ def song_title(tags: dict[str, str]) -> str:
 
 
 def to_block(frame: av.AudioFrame) -> Block:
+    """float32 (frames, channels) with full scale at 1, from any of FFmpeg's sample formats."""
     samples: np.ndarray = frame.to_ndarray()
     samples = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
     if samples.dtype.kind == "f":

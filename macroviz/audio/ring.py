@@ -21,6 +21,7 @@ class Ring:
         self._lock = threading.Lock()
 
     def write(self, block: Block) -> None:
+        """`block` is (frames, channels). Of one longer than the ring, the end is kept."""
         kept = block[-self.capacity :]
         with self._lock:
             at = (self.written + len(block) - len(kept)) % self.capacity

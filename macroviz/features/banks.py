@@ -7,7 +7,7 @@ import numpy as np
 
 
 def hann(length: int) -> np.ndarray:
-    """A periodic Hann window, scaled so that a forward-normalised half spectrum's squares sum to the mean square."""
+    """(length,): a periodic Hann window, scaled so that a forward-normalised half spectrum sums to the mean square."""
     return (np.sqrt(16 / 3) * np.sin(np.pi * np.arange(length) / length) ** 2).astype(np.float32)
 
 
@@ -18,7 +18,7 @@ def triangles(corners: np.ndarray | Sequence[float], frequencies: np.ndarray) ->
 
 
 def mel_triangles(bands: int, frequencies: np.ndarray) -> np.ndarray:
-    """Triangles evenly spaced on the HTK mel scale, from 0 Hz to the last frequency."""
+    """(frequencies, bands) triangles evenly spaced on the HTK mel scale, from 0 Hz to the last of `frequencies`."""
     return triangles(700 * np.expm1(np.linspace(0, np.log1p(frequencies[-1] / 700), bands + 2)), frequencies)
 
 

@@ -38,7 +38,7 @@ class Conditioner:
         return self._resampler.resample_chunk(mono) if self._resampler else mono
 
     def finish(self) -> np.ndarray:
-        """Ends the stream, and gives what the resampler still holds."""
+        """Ends the stream, and gives the (samples,) at RATE that the resampler still holds."""
         resampler, self._resampler = self._resampler, None
         self._finished = True
         nothing = np.empty(0, np.float32)

@@ -67,6 +67,7 @@ class Frames:
 
     @cached_property
     def log_mel(self) -> np.ndarray:
+        """(10 × hops, 40), in nepers of power."""
         return np.log(self.mel)
 
     @cached_property
@@ -76,6 +77,7 @@ class Frames:
 
     @cached_property
     def log_bands(self) -> np.ndarray:
+        """(10 × hops, 8), in nepers of power."""
         return np.log(self.band_power)
 
     @cached_property
@@ -104,7 +106,7 @@ class Frames:
         return _magnitudes(windowed, slice(len(LONG_HZ)), self._loudest.repeat(HOP // LONG_STEP, axis=0))
 
     def earlier(self, name: str, rows: np.ndarray, *lags: int) -> list[np.ndarray]:
-        """`rows` as they were each of `lags` frames before. The longest lag comes last."""
+        """`rows` (frames, ...) as they were each of `lags` frames before. The longest lag comes last."""
         joined = self.memory.with_past(name, rows, lags[-1], steady=True)
         return [joined[lags[-1] - lag : len(joined) - lag] for lag in lags]
 
@@ -115,7 +117,7 @@ class Frames:
         return self._averager @ self.memory.with_past(name, means, _PAST_HOPS)
 
     def window_means(self, name: str, **columns: np.ndarray) -> Named:
-        """`window_mean` of several arrays at the price of one."""
+        """`window_mean` of several arrays (frames, columns) at the price of one."""
         means = self.window_mean(name, np.concatenate(list(columns.values()), axis=1))
         found, start = {}, 0
         for key, rows in columns.items():

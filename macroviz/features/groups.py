@@ -38,14 +38,17 @@ def _names(group: str) -> tuple[str, ...]:
 
 
 def group_features(*groups: str) -> list[str]:
+    """The names of these groups' columns, in order."""
     return [name for group in groups for name in _names(group)]
 
 
 def groups_holding(names: Sequence[str]) -> list[str]:
+    """The groups that must be computed for these features."""
     return [group for group in GROUPS if not set(_names(group)).isdisjoint(names)]
 
 
 def all_features() -> list[str]:
+    """Every name, in CSV order."""
     return group_features(*GROUPS)
 
 

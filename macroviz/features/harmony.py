@@ -29,26 +29,30 @@ def spectral_peaks(spectrum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def roughness(hz: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
-    """Sethares' fit to the Plomp-Levelt dissonance curve, summed over pairs of peaks."""
+    """(frames,) from `spectral_peaks`: Sethares' fit to the Plomp-Levelt dissonance curve, summed over their pairs."""
     z = 0.24 * np.abs(hz[:, _UPPER] - hz[:, _LOWER]) / (0.0207 * hz[:, _LOWER] + 18.96)
     z = np.minimum(z, 10)  # Further out, exp underflows, which is slow.
     return np.vecdot(amplitudes[:, _LOWER] * amplitudes[:, _UPPER], np.exp(-3.51 * z) - np.exp(-5.75 * z))
 
 
 def irregularity(amplitudes: np.ndarray) -> np.ndarray:
-    """Squared steps between neighbouring peaks over their energy."""
+    """(frames,) from amplitudes (frames, peaks): squared steps between neighbouring peaks over their energy."""
     steps = np.diff(amplitudes, axis=1) * (amplitudes[:, 1:] > 0)
     return np.vecdot(steps, steps) / (np.vecdot(amplitudes, amplitudes) + 1e-30)
 
 
 def inharmonicity(spectrum: np.ndarray, hz: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
-    """The spectrum's mean distance from multiples of f0, which is the lowest peak within 14 dB of the top."""
+    """The spectrum's mean distance from multiples of f0, which is the lowest peak within 14 dB of the top.
+
+    It is (frames,), from 0 to 1, for a spectrum (frames, LONG_HZ) and its `spectral_peaks`.
+    """
     lowest = (amplitudes >= amplitudes.max(axis=1, keepdims=True) / 5).argmax(axis=1)
     multiples = LONG_HZ / np.maximum(hz[np.arange(len(hz)), lowest], 30)[:, None]
     return 2 * np.vecdot(spectrum, np.abs(multiples - np.rint(multiples))) / spectrum.sum(axis=1)
 
 
 def harmony(frames: Frames) -> Named:
+    """Window means (windows, 16) of the roughness, the partials' order, the harmony's change and the chroma."""
     spectrum = frames.long_spectrum
     hz, amplitudes = spectral_peaks(spectrum)
     chroma = np.square(spectrum) @ CHROMA

@@ -16,7 +16,10 @@ class Memory:
         self._tails: Named = {}
 
     def with_past(self, name: str, rows: np.ndarray, count: int, *, steady: bool = False) -> np.ndarray:
-        """`rows` behind the `count` rows that came before. Before the start are zeros, or the first row if `steady`."""
+        """`rows` behind the `count` rows that came before. Before the start are zeros, or the first row if `steady`.
+
+        The result is (count + rows, ...).
+        """
         tail = self._tails.get(name)
         if tail is None:
             tail = rows[:1].repeat(count, axis=0) if steady else np.zeros((count, *rows.shape[1:]), rows.dtype)

@@ -68,7 +68,10 @@ class Rhythm:
         self.periodicity = products / (products[:, :, :1] + 1e-9)
 
     def repetition(self) -> Named:
-        """The modulation, and each autocorrelation's peak in four ranges of lag, its RMS and its lowest point."""
+        """The modulation, and each autocorrelation's peak in four ranges of lag, its RMS and its lowest point.
+
+        Each array is (windows, columns).
+        """
         beyond = self.periodicity[:, :, 10:]  # Past the peak at lag 0.
         peaks = np.maximum.reduceat(self.periodicity, _LAG_EDGES, axis=2)
         return {
@@ -80,7 +83,10 @@ class Rhythm:
         }
 
     def pulse(self) -> Named:
-        """The paper's three: the top autocorrelation peak from 40 to 200 bpm, its height, and onsets per second."""
+        """The paper's three: the top autocorrelation peak from 40 to 200 bpm, its height, and onsets per second.
+
+        They are (windows, 3).
+        """
         correlation = self.periodicity[:, ALL_ONSETS] * _OVERLAP
         lags = np.arange(60 * FRAME_RATE // 200, 60 * FRAME_RATE // 40 + 1)
         heights = correlation[:, lags]

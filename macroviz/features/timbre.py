@@ -12,7 +12,10 @@ _PAIRS = np.flatnonzero(np.triu(np.ones((8, 8)), 1))
 
 
 def timbre(frames: Frames) -> Named:
-    """The mean, variance and rate of change of the spectrum's shape, its level and its MFCCs. Frequencies in kHz."""
+    """The mean, variance and rate of change of the spectrum's shape, its level and its MFCCs. Frequencies in kHz.
+
+    Each array is (windows, columns).
+    """
     spectrum, bins = frames.spectrum, len(SHORT_HZ)
     share = spectrum / spectrum.sum(axis=1, keepdims=True)
     log_share = np.log(share)
@@ -48,7 +51,10 @@ def timbre(frames: Frames) -> Named:
 
 
 def dynamics(frames: Frames) -> Named:
-    """How eight bands rise and fall: how far, how abruptly, whether attacks outrun decays, and whether together."""
+    """How eight bands rise and fall: how far, how abruptly, whether attacks outrun decays, and whether together.
+
+    Each array is (windows, columns).
+    """
     bands = frames.log_bands
     steps = np.concatenate([bands - earlier for earlier in frames.earlier("bands", bands, 1, 3, 10)], axis=1)
     sizes = np.abs(steps)
@@ -74,7 +80,10 @@ def dynamics(frames: Frames) -> Named:
 
 
 def outline(frames: Frames) -> Named:
-    """The paper's other short-frame features. Crossings are per sample, and the roll-off is in kHz."""
+    """The paper's other short-frame features. Crossings are per sample, and the roll-off is in kHz.
+
+    Each array is (windows, columns).
+    """
     share = frames.spectrum / frames.spectrum.sum(axis=1, keepdims=True)
     offsets = _KHZ - (share @ _KHZ)[:, None]
     squares = offsets * offsets

@@ -102,7 +102,10 @@ class Library:
         sort: str | None = None,
         descending: bool = False,
     ) -> list[LibraryTrack]:
-        """The tracks that pass every filter given. `style` takes genres too, and `sort` the name of a field."""
+        """The tracks that pass every filter given. `style` takes genres too, and `sort` the name of a field.
+
+        `bpm` and `energy` (0 to 10) are each a lowest and a highest value.
+        """
         edits.require_crates([crate] if crate else [])
         catalogue, styles, keys = self._now(), tuple(map(str, _several(style))), tuple(_several(key))
         bpm, energy = _checked_range("bpm", bpm), _checked_range("energy", energy)
@@ -111,6 +114,7 @@ class Library:
         return catalogue.tracks(selection.sort(catalogue, rows, sort, descending=descending) if sort else rows)
 
     def track(self, name: Named) -> LibraryTrack:
+        """The one with this file, or the only one whose tags and path hold these words."""
         (row,) = self._rows([name])
         return self._catalogue.track(row)
 
@@ -140,7 +144,10 @@ class Library:
         bpm: float | str | None = None,
         key: str | None = None,
     ) -> None:
-        """Sets values that outlast any analysis. `genre` may be a style or a new name, and "" undoes a correction."""
+        """Sets values that outlast any analysis. `genre` may be a style or a new name, and "" undoes a correction.
+
+        `bpm` is in beats a minute, and `key` is written like `A minor`, `Am`, `8A` or `1m`.
+        """
         genre = None if genre is None else _checked_name("genre", genre)
         edits.correct(self._ids(tracks), genre=genre, bpm=bpm, key=key)
 
@@ -157,9 +164,11 @@ class Library:
         return len(ids) + sum(map(edits.forget_source, sources))
 
     def crates(self) -> list[str]:
+        """Their names."""
         return edits.crate_names()
 
     def save_crate(self, name: str, tracks: Iterable[Named]) -> None:
+        """Keeps these tracks, in this order, under `name`, replacing a crate of that name. With none, deletes it."""
         edits.save_crate(_checked_name("a crate's name", name), self._ids(tracks))
 
     def export(self, tracks: Named | Iterable[Named], path: PathName) -> None:

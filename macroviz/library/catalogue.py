@@ -53,7 +53,11 @@ Columns = dict[str, np.ndarray]
 
 @dataclass(frozen=True, slots=True)
 class LibraryTrack:
-    """What is not known is empty or None. `corrected` names those of genre, bpm and key that the user has set."""
+    """What is not known is empty or None. `corrected` names those of genre, bpm and key that the user has set.
+
+    `duration_s` is in seconds, `bpm` in beats a minute, `energy` from 0 to 10, and `key` like `F# major`. `weights` has
+    one for each axis, and they sum to 1; `color` is their `#rrggbb`. `model` is the hash of the one that analysed it.
+    """
 
     id: int
     path: Path
@@ -121,15 +125,15 @@ class Catalogue:
 
     @cached_property
     def has_sound(self) -> np.ndarray:
-        """Which rows have music in them, and so a vector and a place on the triangle."""
+        """A mask (rows,) of the tracks with music in them, and so a vector and a place on the triangle."""
         return np.isfinite(self["weights"][:, 0])
 
     def is_by(self, model: str) -> np.ndarray:
-        """Which rows the model with this hash has analysed."""
+        """A mask (rows,) of the tracks that the model with this hash has analysed."""
         return self["model"] == model if len(self.models) > 1 else np.full(len(self), model in self.models)
 
     def rows_of(self, ids: Iterable[int]) -> np.ndarray:
-        """The rows of these tracks, in the same order. Those that are not here are left out."""
+        """The rows (tracks,) of these tracks, in the same order. Those that are not here are left out."""
         wanted = np.fromiter(ids, np.int64)
         rows = self["id"].searchsorted(wanted)
         return rows[np.append(self["id"], -1)[rows] == wanted]

@@ -34,7 +34,7 @@ _COLDEST = 0.005
 
 
 def plan_set(catalogue: Catalogue, rows: np.ndarray, arc: str) -> np.ndarray:
-    """These rows in a good order for one of ARCS. The same tracks always give the same order."""
+    """These rows (tracks,) in a good order for one of ARCS. The same tracks always give the same order."""
     rows = np.unique(rows)
     if arc not in ARCS:
         raise MacrovizError(f"there is no arc called {arc}; choose from {', '.join(ARCS)}")

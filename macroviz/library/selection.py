@@ -32,7 +32,7 @@ class Filter:
 
 
 def select(catalogue: Catalogue, wanted: Filter) -> np.ndarray:
-    """In the crate's order if there is one, and else in the order of adding."""
+    """The rows (tracks,) that pass: in the crate's order if there is one, and else in the order of adding."""
     passes = np.ones(len(catalogue), bool)
     for name, limits in ("bpm", wanted.bpm), ("energy", wanted.energy):
         if limits:
@@ -49,7 +49,7 @@ def select(catalogue: Catalogue, wanted: Filter) -> np.ndarray:
 
 
 def sort(catalogue: Catalogue, rows: np.ndarray, by: str, *, descending: bool = False) -> np.ndarray:
-    """By one of SORTS. Tracks without a value come last either way, and ties keep their order."""
+    """`rows` (tracks,) by one of SORTS. Tracks without a value come last either way, and ties keep their order."""
     if by not in SORTS:
         raise MacrovizError(f"tracks cannot be sorted by {by}; choose from {', '.join(SORTS)}")
     if by == "key":

@@ -9,12 +9,14 @@ LIMIT = 5.0  # Standard deviations. A feature further out than this says no more
 
 
 def standardise(values: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """(..., features) in standard deviations, cut at LIMIT. `centre` and `scale` are (features,)."""
     standard = values - centre
     standard /= scale
     return np.minimum(np.maximum(standard, -LIMIT, out=standard), LIMIT, out=standard)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Probabilities (..., labels) from log-odds of the same shape."""
     powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return powers / powers.sum(axis=-1, keepdims=True)
 
@@ -27,6 +29,7 @@ class Network:
     biases: tuple[np.ndarray, ...]
 
     def __call__(self, standard: np.ndarray) -> np.ndarray:
+        """(windows, outputs) from (windows, features)."""
         values = standard[:, : len(self.weights[0])] @ self.weights[0] + self.biases[0]
         for weights, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             values = np.maximum(values, 0, out=values) @ weights + bias

@@ -33,6 +33,7 @@ class FrontEnd:
     crowd: Network | None = None  # To the log-odds that the music is heard plainly, and that a crowd drowns it.
 
     def standardise(self, features: np.ndarray) -> np.ndarray:
+        """(windows, features) in standard deviations of the training windows."""
         return standardise(features, self.centre, self.scale)
 
 
@@ -63,6 +64,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Model:
+    """What `load_model` gives, to pass as `model`. `legend` names its axes, genres and styles."""
+
     legend: Legend
     front_end: FrontEnd
     projection: Network

@@ -26,11 +26,11 @@ _BLOCKS_AHEAD = 2
 
 
 class Analyzer:
-    """Follows one unbroken stream. Its readings do not depend on how the stream is cut into blocks.
+    """Follows one unbroken stream at `sample_rate` Hz. Its readings do not depend on how that is cut into blocks.
 
-    `model` is a model or its file. `start_s` is the time of the first sample, and `first_track` the number of the
-    first track. `tempo_range` is the lowest and highest bpm to report. With `features`, the readings also hold the
-    named features of each window, and with `vectors`, its place in the space for "sounds like".
+    `model` is a model or its file. `start_s` is the time of the first sample in seconds, and `first_track` the number
+    of the first track. `tempo_range` is the lowest and highest bpm to report. With `features`, the readings also hold
+    the named features of each window, and with `vectors`, its place in the space for "sounds like".
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class Analyzer:
 
     @property
     def tempo_range(self) -> tuple[float, float] | None:
-        """It may be set between blocks. The readings go on unbroken, and follow it within half a second."""
+        """(low, high) in bpm, or None for all. It may be set between blocks, and is followed within half a second."""
         return self._tempo_range
 
     @tempo_range.setter
@@ -75,7 +75,10 @@ class Analyzer:
         self._tempo_range = tempo_range
 
     def push(self, block: np.ndarray) -> Readings:
-        """The readings that `block` completes. It is (frames,) or (frames, channels), of floats or integers."""
+        """The readings that `block` completes: one for each 0.1 s after the first 3 s.
+
+        `block` is (frames,) or (frames, channels). Full scale is 1 for floats, and the range of the type for integers.
+        """
         frames = as_frames(block)
         with one_blas_thread() if len(frames) > self._small_block else nullcontext():
             return self._track(measured for mono in self._mono(frames) for measured in self._measure(mono))

@@ -80,7 +80,7 @@ def record_type(axes: int) -> np.dtype:
 
 
 def empty_records(rows: int, record: np.dtype) -> np.ndarray:
-    """Readings with every field empty. `record` is a `record_type`, or some of its fields."""
+    """(rows,) readings with every field empty. `record` is a `record_type`, or some of its fields."""
     return np.frombuffer(bytearray(_empty_record(record)) * rows, record)
 
 
@@ -90,7 +90,7 @@ def _empty_record(record: np.dtype) -> bytes:
 
 
 def on_whole_seconds(times: np.ndarray) -> np.ndarray:
-    """Which readings hindsight looks at, and a journal's digests keep."""
+    """A mask of the `times` (readings,), in seconds, that hindsight looks at and a journal's digests keep."""
     return np.abs(times - np.rint(times)) < HOP_S / 2
 
 

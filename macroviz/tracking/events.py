@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`time` is when it was noticed, on the readings' clock.
+    """`time` is when it was noticed. It and `began` are in seconds, on the readings' clock.
 
     - transition: from the genre or state `before` to `after`; the change started at `began`.
     - style: the same, from one style to another.
@@ -27,6 +27,7 @@ class Event:
     number: int | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """As JSON lines have it: without its empty fields, and with `from` and `to`."""
         values = {key: getattr(self, name) for name, key in _JSON_KEYS.items()}
         return {key: value for key, value in values.items() if value is not None}
 

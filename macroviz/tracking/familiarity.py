@@ -24,6 +24,7 @@ class Familiarity:
         self._first = self._stop = 0  # The rows in use. There is room for as many again, so they seldom have to move.
 
     def add(self, signature: np.ndarray, periodicity: np.ndarray) -> None:
+        """One window's signature (dimensions,) and periodicity (ROWS, LAGS)."""
         rhythm = periodicity[ALL_ONSETS : TIMBRE + 1, _SHORTEST_LAG:].ravel()
         if self._stop == len(self._signatures):
             self._signatures = self._moved_to_start(self._signatures, len(signature))

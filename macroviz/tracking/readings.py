@@ -31,9 +31,13 @@ class Reading(dict[str, Any]):
 class Readings:
     """A reading every 0.1 s, with the events of the same stretch.
 
-    `readings["groovy"]` is a column, in which empty numbers are NaN and empty names "". `readings[0]` is a row and
-    `readings[10:20]` a shorter table. When they were asked for, `features` holds the named features of each window,
-    and `vectors` (rows, dimensions) places each window in a space where near means "sounds like".
+    `readings["groovy"]` is a column (rows,), in which empty numbers are NaN and empty names "". `readings[0]` is a row
+    and `readings[10:20]` a shorter table. `time` (the end of the 3 s window) and `next_beat` are in seconds, `level_db`
+    in dBFS, `bpm` in beats a minute, and the `loglik_` columns in nats. The weights, which are named after the axes,
+    and `confidence` run from 0 to 1, and `energy` from 0 to 10.
+
+    When they were asked for, `features` holds a column (rows,) for each named feature, and `vectors` (rows, dimensions)
+    places each window in a space where near means "sounds like". `records` (rows,) is the table as it is stored.
     """
 
     legend: Legend
@@ -44,6 +48,7 @@ class Readings:
 
     @classmethod
     def empty(cls, legend: Legend, events: Sequence[Event] = ()) -> "Readings":
+        """A table with no rows, for the model of `legend`."""
         return cls(legend, np.empty(0, record_type(len(legend.axes))), tuple(events))
 
     @classmethod
@@ -107,11 +112,11 @@ class Readings:
                 yield Reading(zip(names, values, strict=True))
 
     def decimals(self, name: str) -> int:
-        """How finely a column of numbers is exported."""
+        """The number of decimals with which a column of numbers is exported."""
         return _FEATURE_DIGITS if name in self.features else headings(self.legend.axes)[name][0].digits
 
     def values(self, name: str) -> list[Any]:
-        """A column as plain Python values, rounded as they are exported, with None where it is empty."""
+        """A column as a list of plain values, rounded as they are exported, with None where it is empty."""
         column = self._column(name)
         if column.dtype.kind == "U":
             return [text or None for text in column.tolist()]

@@ -54,6 +54,7 @@ class LstmState:
         return self._network.output @ self._values[-self._size - 1 :]
 
     def forget(self, sequences: np.ndarray) -> None:
+        """`sequences` indexes those that start afresh."""
         self._hidden[:, sequences] = self._cell[:, sequences] = 0
 
 

@@ -21,7 +21,10 @@ class Run:
 
 
 def find_runs(records: np.ndarray) -> tuple[list[Run], list[float]]:
-    """The runs, which touch unless the readings have a gap, and when the genre changed or listening restarted."""
+    """The runs, which touch unless the readings have a gap, and when the genre changed or listening restarted.
+
+    `records` is (readings,), of `record_type`. Times are in seconds.
+    """
     if not len(records):
         return [], []
     time, since, states = (np.ascontiguousarray(records[name]) for name in ("time", "since", "state"))

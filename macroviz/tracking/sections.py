@@ -13,7 +13,10 @@ from macroviz.tracking.settling import Track, settled_tempo
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Seconds, and the mean weights and commonest tempo in between. What does not apply is empty or None."""
+    """A stretch of one state, genre and style, from `start` to `end` in seconds. What does not apply is empty or None.
+
+    `bpm` is its commonest tempo. `weights` has a mean for each axis, and they sum to 1; `color` is their `#rrggbb`.
+    """
 
     start: float
     end: float
@@ -26,6 +29,7 @@ class Section:
 
     @property
     def label(self) -> str:
+        """Its genre, or else its state."""
         return self.genre or self.state
 
 

@@ -26,7 +26,9 @@ _OTHER_OCTAVE_SAY = 0.9
 class Track:
     """One piece of music, from `start` to `end` in seconds. What is not known is empty or None.
 
-    `blend` is how many seconds it overlaps the track before; `start` is the middle of those.
+    `blend` is how many seconds it overlaps the track before; `start` is the middle of those. `number` counts from 1.
+    `bpm` is in beats a minute, `energy` from 0 to 10, and `key` like `F# major`. `weights` has a mean for each axis,
+    and they sum to 1; `color` is their `#rrggbb`.
     """
 
     number: int
@@ -44,6 +46,7 @@ class Track:
 
     @property
     def label(self) -> str:
+        """Its genre, or else `music`."""
         return self.genre or STATES[MUSIC]
 
 
@@ -112,7 +115,10 @@ def _style(seconds: np.ndarray, say: np.ndarray, legend: Legend, genre: str) -> 
 
 
 def settled_tempo(tempi: np.ndarray, say: np.ndarray) -> float | None:
-    """The tempo with the most say, where half and double speak for it too. `say` sums to 1, and `tempi` may be NaN."""
+    """The tempo with the most say, where half and double speak for it too. `say` sums to 1, and `tempi` may be NaN.
+
+    Both are (readings,), and tempi are in bpm.
+    """
     known = np.isfinite(tempi)
     octaves, say = np.log2(tempi[known], dtype=float), say[known]
     if say.sum() < _LEAST_SHARE:

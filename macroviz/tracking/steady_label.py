@@ -59,6 +59,7 @@ class ChangeRules:
 
 
 def evidence_of(probabilities: np.ndarray) -> np.ndarray:
+    """Natural logarithms, of the same shape."""
     return np.log(probabilities + _LEAST_PROBABILITY)
 
 
@@ -88,7 +89,10 @@ class SteadyLabel:
         self._familiarity = Familiarity()
 
     def step(self, time_s: float, probabilities: np.ndarray, signature: np.ndarray, periodicity: np.ndarray) -> bool:
-        """Whether the music has just changed from one label to another. Correcting a first guess is no change."""
+        """Whether the music has just changed from one label to another. Correcting a first guess is no change.
+
+        `probabilities` is (labels,), and the other two are as `Familiarity.add` takes them.
+        """
         evidence = evidence_of(probabilities)
         self._recent.append((time_s, evidence))
         self._familiarity.add(signature, periodicity)

@@ -28,6 +28,7 @@ class TrackChange:
         self.judge(self._likeness.clues(step.windows, signatures, step.row), step)
 
     def judge(self, clues: np.ndarray, step: Step) -> None:
+        """`clues` is (clues,), as `Likeness.clues` gives them."""
         np.maximum(self._networks.entry @ clues + self._networks.entry_bias, 0, out=self._memory.inputs[:, 0])
         change, blend, age_s, *evidence = self._memory.step()[:, 0].tolist()
         self.probability = _sigmoid(change)

@@ -89,7 +89,7 @@ class Tracker:
         return columns
 
     def track(self, windows: Windows, scores: Scores) -> tuple[np.ndarray, list[Event]]:
-        """A record for each window, and the events among them."""
+        """Records (windows,) of `record_type`, and the events among them."""
         levels = np.maximum(10 * np.log10(windows.hop_powers.sum(axis=1) / HOPS_PER_WINDOW), _LEAST_DB).tolist()
         steady = is_steady_sound(windows.hop_powers).tolist()
         odds = scores.gate.tolist()

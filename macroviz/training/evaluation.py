@@ -75,7 +75,10 @@ def evaluate(source: Path, model: Model, workers: Workers) -> tuple[Evaluation, 
 
 
 def bootstrap(hits: np.ndarray, labels: Sequence[str], artists: Sequence[str]) -> Accuracy:
-    """Artists are drawn with replacement within each label, since one artist's files stand or fall together."""
+    """Artists are drawn with replacement within each label, since one artist's files stand or fall together.
+
+    `hits` is (files,), each from 0 to 1.
+    """
     rng = np.random.default_rng(0)
     values, draws = [], []
     for label in sorted(set(labels)):

@@ -39,7 +39,7 @@ class HeldOut:
     weights: np.ndarray
 
     def matrix(self) -> np.ndarray:
-        """The confusion matrix; each true genre's row sums to 1."""
+        """The confusion matrix (genres, genres); each true genre's row sums to 1."""
         return confusion_matrix(self.labels, self.predicted, normalize="true")
 
 
@@ -66,7 +66,10 @@ class Outcome:
 
 
 def central_excerpts(points: np.ndarray, clusters: np.ndarray, excerpts: list[Excerpt]) -> list[list[Excerpt]]:
-    """A minute for each cluster: the excerpts nearest its centre, no two overlapping."""
+    """A minute for each cluster: the excerpts nearest its centre, no two overlapping.
+
+    `points` is (excerpts, dimensions), and `clusters` (excerpts,).
+    """
     reels = []
     for cluster in range(clusters.max() + 1):
         members = np.flatnonzero(clusters == cluster)

@@ -70,6 +70,7 @@ class TrackMap(QWidget):
         self.update()
 
     def points(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, 2) in pixels, for these rows of the catalogue."""
         return self._map().points(self._catalogue["weights"][rows, :3])
 
     def zoom(self, factor: float, about: QPointF) -> None:

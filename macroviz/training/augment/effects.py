@@ -1,4 +1,4 @@
-"""What happens to music on its way to the app. Each effect takes mono samples at RATE and draws its own settings."""
+"""What happens to music on its way to the app. Each effect takes and gives mono (samples,) at RATE."""
 
 import av
 import numpy as np
@@ -23,6 +23,7 @@ def _istft(spectra: np.ndarray, length: int) -> np.ndarray:
 
 
 def gain(db: np.ndarray | float) -> np.ndarray:
+    """Factors of amplitude, from decibels."""
     return np.exp(np.asarray(db, np.float32) * np.float32(np.log(10) / 20))
 
 

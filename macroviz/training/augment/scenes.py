@@ -1,4 +1,7 @@
-"""Versions of an excerpt as the app may meet it: which effects are chained, and how often."""
+"""Versions of an excerpt as the app may meet it: which effects are chained, and how often.
+
+Sound is mono (samples,) at RATE, and a `length` is in samples.
+"""
 
 from dataclasses import dataclass
 

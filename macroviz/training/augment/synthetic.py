@@ -1,4 +1,7 @@
-"""Sounds that no folder holds but that a model must know: test signals, clatter and bare drum machines."""
+"""Sounds that no folder holds but that a model must know: test signals, clatter and bare drum machines.
+
+Each is mono (length,) at RATE.
+"""
 
 import numpy as np
 from numpy.random import Generator

@@ -47,7 +47,10 @@ class Track:
     style: str = ""
 
     def clips(self) -> dict[float, np.ndarray]:
-        """Sound by start time: a short track whole, or up to four stretches of 30 s spread through a long one."""
+        """Sound by start time: a short track whole, or up to four stretches of 30 s spread through a long one.
+
+        Each is (samples,) at RATE, under its start in seconds.
+        """
         count = min(int(self.duration_s // CLIP_S), MOST_CLIPS)
         with AudioFile(self.path) as file:
             if count < 2:
@@ -59,7 +62,7 @@ class Track:
 
 
 def read_mono(file: AudioFile, start_s: float, length_s: float) -> np.ndarray:
-    """As the engine hears it, at RATE."""
+    """Mono (samples,) at RATE, as the engine hears it."""
     conditioner, parts = Conditioner(file.sample_rate), []
     for block in file.blocks(start_s=start_s):
         parts.append(conditioner.push(block))

@@ -12,7 +12,7 @@ from macroviz.tracking.gate import is_steady_sound
 def steady_windows(
     samples: np.ndarray, names: Sequence[str], step_hops: int, backbone: Backbone | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The features and the first hops of the windows that are not broken by silence."""
+    """The features (windows, names) and first hops (windows,) of the windows that silence does not break."""
     parts = list(Extractor(names, step_hops=step_hops, backbone=backbone).push(samples))
     if not parts:
         return np.empty((0, len(names)), np.float32), np.empty(0, int)

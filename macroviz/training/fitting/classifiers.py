@@ -96,6 +96,6 @@ def rescaled(network: Network, factor: float, offsets: np.ndarray | float = 0.0)
 
 
 def balanced(chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """`chances` scaled so that each label's sum to 1. A negative label has none."""
+    """`chances` (rows,) scaled so that each label's sum to 1. A negative one of `labels` (rows,) has none."""
     labels, chances = np.maximum(labels, 0), chances * (labels >= 0)
     return chances / np.maximum(np.bincount(labels, chances), 1e-9)[labels]

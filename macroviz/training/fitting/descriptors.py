@@ -1,4 +1,8 @@
-"""From points to macro-descriptors, for every method: k-means, a mixture for each cluster, names and a temperature."""
+"""From points to macro-descriptors, for every method: k-means, a mixture for each cluster, names and a temperature.
+
+`points` are (rows, dimensions), `logliks` and `weights` (rows, axes), and `scores` (rows, genres). `labels`, `clusters`
+and `tracks` are indexes (rows,).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

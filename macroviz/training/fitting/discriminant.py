@@ -1,4 +1,7 @@
-"""Linear maps that have a closed form, shrunk so that hundreds of related features do no harm."""
+"""Linear maps that have a closed form, shrunk so that hundreds of related features do no harm.
+
+`standard` is (rows, features) in standard deviations. `labels`, `groups` and `chances` are (rows,).
+"""
 
 import numpy as np
 from scipy import linalg, sparse

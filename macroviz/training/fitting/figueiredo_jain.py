@@ -74,7 +74,7 @@ def fit_mixture(
     variance_floor: float = 1e-6,
     random_state: int = 0,
 ) -> Mixtures:
-    """The mixture with the shortest message."""
+    """The mixture with the shortest message, for `points` (rows, dimensions)."""
     rng = np.random.default_rng(random_state)
     components = _Components(points.astype(float), most_components, variance_floor, rng)
     candidates = []

@@ -5,6 +5,9 @@ anchors keep genres and styles apart, and the map lets the dot move within one.
 
 Two kinds of coordinates meet here. In the *triangle*, a place is its three weights times CORNERS, as it is drawn. In
 the *plane*, it is their logarithms times CORNERS, which the softmax of three Gaussians' log-likelihoods turns back.
+
+`standard` is (rows, features) in standard deviations, and places are (rows, 2). Labels, masks and `chances` are
+(rows,).
 """
 
 from collections.abc import Sequence

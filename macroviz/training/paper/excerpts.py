@@ -36,7 +36,7 @@ def novelty(samples: np.ndarray) -> np.ndarray:
 
 
 def boundaries(samples: np.ndarray) -> np.ndarray:
-    """The hops at which the texture changes."""
+    """The hops (changes,) at which the texture of mono (samples,) at RATE changes."""
     curve = novelty(samples)
     return signal.find_peaks(curve, height=max(2 * np.median(curve), _LEAST_NOVELTY), distance=HOPS_PER_WINDOW)[0]
 

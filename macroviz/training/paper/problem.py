@@ -80,6 +80,7 @@ class Problem:
         return descriptors.k_means(points, self.clusters, self.seed, start=start).labels_
 
     def mixtures(self, points: np.ndarray, clusters: np.ndarray) -> Mixtures:
+        """One for each of the `clusters` (rows,) of `points` (rows, dimensions)."""
         floor = _CLASSIFICATION_VARIANCE_FLOOR if self.by_classification else _CLUSTERING_VARIANCE_FLOOR
         return descriptors.fit_mixtures(points, clusters, variance_floor=floor, seed=self.seed)
 

@@ -55,7 +55,10 @@ def held_out_votes(
 def grid_search(
     logliks: np.ndarray, labels: np.ndarray, folds: np.ndarray, workers: Workers
 ) -> tuple[PairwiseSvm, np.ndarray]:
-    """The SVM whose cost and kernel width do best across `folds`, and the held-out votes that they gave."""
+    """The SVM whose cost and kernel width do best across `folds`, and the held-out votes that they gave.
+
+    `logliks` is (excerpts, axes), and `labels` and `folds` are (excerpts,).
+    """
     grid = list(product(_COSTS, _GAMMAS))
     judge = partial(held_out_votes, logliks, labels, folds, most_taught=_GRID_POINTS)
     votes = list(workers.run(judge, grid, threads=True, counted=False))

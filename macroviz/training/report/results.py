@@ -40,7 +40,7 @@ class Scorecard:
 
     @property
     def recalls(self) -> np.ndarray:
-        """For each name, the share of its excerpts that got it."""
+        """(names,): for each, the share of its excerpts that got it."""
         return np.diagonal(self.shares)
 
     def mistakes(self, row: int) -> list[tuple[int, float]]:

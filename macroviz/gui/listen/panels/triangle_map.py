@@ -84,6 +84,7 @@ class TriangleMap:
         return side, np.array([origin.x(), origin.y()])
 
     def points(self, weights: np.ndarray) -> np.ndarray:
+        """(..., 2) in pixels, from weights (..., 3)."""
         side, origin = self._placement
         return weights @ CORNERS * side + origin
 
