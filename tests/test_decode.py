@@ -209,3 +209,25 @@ def test_a_text_file_cannot_make_another_file_be_read(tmp_path, text):
     (tmp_path / "song.mp3").write_text(text)
     with pytest.raises(AudioError, match="not audio"):
         read(tmp_path / "song.mp3")
+
+
+def ogg_page(page, number):
+    """With another number, and the checksum of RFC 3533."""
+    page = page[:18] + number.to_bytes(4, "little") + bytes(4) + page[26:]
+    checksum = 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = (checksum << 1 ^ 0x104C11DB7) if checksum >> 31 else checksum << 1
+    return page[:22] + checksum.to_bytes(4, "little") + page[26:]
+
+
+def test_vorbis_whose_headers_a_tagger_left_in_twice_is_read_whole(sweeps, tmp_path):
+    first, second, *sound = (b"OggS" + page for page in sweeps["vorbis.ogg"].read_bytes().split(b"OggS")[1:])
+    segments = second[26]
+    lacing, headers = first[27:28] + second[27 : 27 + segments], first[28:] + second[27 + segments :]
+    pages = first, second, second[:26] + bytes([len(lacing)]) + lacing + headers, *sound
+    (path := tmp_path / "twice.ogg").write_bytes(b"".join(map(ogg_page, pages, range(len(pages)))))
+    samples, file = read(path)
+    np.testing.assert_array_equal(samples, read(sweeps["vorbis.ogg"])[0])
+    assert file.notices == []

@@ -165,3 +165,10 @@ def test_commands_print_tables_and_refuse_a_vague_name(library):
     assert len(said("list", "--key", "8A")) == 1 + 3
     with pytest.raises(MacrovizError, match="8 tracks match"):
         said("similar", "music")
+
+
+@pytest.mark.parametrize("name", ["classical", "Classical", "Classical music"])
+def test_the_genre_is_told_from_the_corner_and_answers_to_either_name(library, name):
+    library.correct("Seed", genre=name)
+    [found] = library.tracks("Seed", style=name)
+    assert (found.title, found.genre, found.label) == ("Seed", "classical", "Classical music")

@@ -1,6 +1,6 @@
 """The words with which the window explains readings, tracks and models."""
 
-from macroviz.model.legend import Legend, title
+from macroviz.model.legend import Legend, genre_title
 from macroviz.tracking.hindsight import Section, Track
 from macroviz.tracking.key_names import camelot
 
@@ -17,12 +17,12 @@ def corner_sentence(legend: Legend, axis: int) -> str:
     if legend.axes[axis] in _CORNERS:
         return _CORNERS[legend.axes[axis]]
     nearest = sorted(zip(legend.landmarks, legend.genres, strict=True), key=lambda pair: -pair[0][axis])
-    names = [title(genre) for weights, genre in nearest[:2] if weights[axis] == max(weights)] or [title(nearest[0][1])]
-    return f"The character of {' and '.join(names)}, in whatever genre it is heard."
+    names = [genre for weights, genre in nearest[:2] if weights[axis] == max(weights)] or [nearest[0][1]]
+    return f"The character of {' and '.join(map(genre_title, names))}, in whatever genre it is heard."
 
 
 def known_genres(legend: Legend) -> str:
-    genres, styles = (", ".join(map(title, names)) for names in (legend.genres, legend.styles))
+    genres, styles = (", ".join(map(genre_title, names)) for names in (legend.genres, legend.styles))
     return f"The model knows {len(legend.genres)} genres: {genres}." + (styles and f" Its styles are {styles}.")
 
 
@@ -32,8 +32,8 @@ def label_of(stretch: Section | Track) -> str:
 
 
 def label_text(label: str) -> str:
-    """A style, genre or state. The genre Classical says more, to be told from the corner of that name."""
-    return {"": UNSURE, "music": UNSURE, "classical": "Classical music"}.get(label) or title(label)
+    """A style, genre or state."""
+    return UNSURE if label in ("", "music") else genre_title(label)
 
 
 def key_text(key: str, *, in_camelot: bool) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from macroviz.library.tables import open_library, read_legends
-from macroviz.model.legend import AXIS_RGB, Legend, hex_colors, title
+from macroviz.model.legend import AXIS_RGB, Legend, genre_title, hex_colors
 from macroviz.text import one_line
 from macroviz.tracking.key_names import KEYS
 
@@ -85,7 +85,7 @@ class LibraryTrack:
     @property
     def label(self) -> str:
         """Its style, or else its genre, as people read it."""
-        return title(self.style or self.genre)
+        return genre_title(self.style or self.genre)
 
 
 @dataclass(frozen=True, eq=False)

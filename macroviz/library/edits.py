@@ -11,8 +11,8 @@ from macroviz.audio.text import tidy_title
 from macroviz.errors import MacrovizError
 from macroviz.library.tables import change_track, open_library, read_legends, read_track
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM, parse_bpm, parse_key
-from macroviz.library.words import fold, plain_name
-from macroviz.model.legend import Legend, title
+from macroviz.library.words import fold, plain_genre
+from macroviz.model.legend import Legend
 
 DRAFT = ""  # The name of the unlisted crate that holds the set being planned.
 _OWN = b""  # The source of the crates that the user made here.
@@ -60,7 +60,7 @@ def _genre_and_style(name: str, legend: Legend) -> tuple[str | None, str | None]
     if not name:
         return None, None
     choices = [*zip(legend.style_parents, legend.styles, strict=True), *((genre, "") for genre in legend.genres)]
-    return next((pair for pair in choices if plain_name(title(pair[1] or pair[0])) == plain_name(name)), (name, ""))
+    return next((pair for pair in choices if plain_genre(pair[1] or pair[0]) == plain_genre(name)), (name, ""))
 
 
 def remove(ids: Iterable[int], *, undo: bool = False) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 from macroviz.errors import MacrovizError
 from macroviz.library.catalogue import Catalogue
 from macroviz.library.edits import crate_ids, known_key
-from macroviz.library.words import fold, plain_name
-from macroviz.model.legend import title
+from macroviz.library.words import fold, plain_genre
 from macroviz.tracking.key_names import KEYS, camelot
 
 SORTS = ("artist", "title", "album", "tag_genre", "genre", "style", "bpm", "key", "energy", "duration_s", "path")
@@ -79,7 +78,7 @@ def _ranks(texts: list[str]) -> np.ndarray:
 
 
 def _has_style(catalogue: Catalogue, styles: tuple[str, ...]) -> np.ndarray:
-    wanted = {plain_name(title(style)) for style in styles}
-    names = {name for name in style_names(catalogue) if plain_name(title(name)) in wanted}
+    wanted = {plain_genre(style) for style in styles}
+    names = {name for name in style_names(catalogue) if plain_genre(name) in wanted}
     found = [np.fromiter(map(names.__contains__, catalogue[name]), bool, len(catalogue)) for name in ("genre", "style")]
     return found[0] | found[1]

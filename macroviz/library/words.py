@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 from unicodedata import normalize
 
+from macroviz.model.legend import genre_title
 from macroviz.text import one_line
 
 SEARCHED = frozenset({"title", "artist", "album", "tag_genre", "path"})
@@ -21,6 +22,11 @@ def fold(text: str) -> str:
 def plain_name(name: str) -> str:
     """The same for `drum_and_bass`, "Drum and bass" and "Drum & Bass"."""
     return "".join(filter(str.isalnum, fold(name).replace("&", "and")))
+
+
+def plain_genre(name: str) -> str:
+    """The same for a genre's own name and for how it is shown."""
+    return plain_name(genre_title(name.lower()))
 
 
 def track_words(track: Mapping[str, Any]) -> str:

@@ -67,6 +67,11 @@ def title(name: str) -> str:
     return _TITLES.get(name) or (name[:1].upper() + name[1:]).replace("_", " ")
 
 
+def genre_title(name: str) -> str:
+    """A genre or style where the triangle is in sight. Classical says more, to be told from the corner of that name."""
+    return "Classical music" if name == "classical" else title(name)
+
+
 def rgb(weights: ArrayLike) -> NDArray[np.uint8]:
     """Colours (..., 3) at full brightness for weights (..., axes). Black where the weights are NaN."""
     shares = np.fmax(np.asarray(weights, np.float32), 0)  # NaN becomes 0.

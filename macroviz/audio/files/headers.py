@@ -25,6 +25,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _OGG_PAGE = b"OggS\0"
 _OGG_MAX_PAGE_BYTES = 65_307
 _OGG_LAST_PAGE_FLAG = 4
+_VORBIS_START = b"\x01vorbis"
 
 ByteOrder = Literal["little", "big"]
 
@@ -37,7 +38,7 @@ class Header:
     mpeg_frames: int = 0  # As an MP3's first frame counts them.
     breaks_off: bool = False  # The end is missing, and nothing says how long it was.
     is_stale: bool = False  # There is sound past the end that it gives.
-    patches: dict[int, bytes] = field(default_factory=dict)  # By position, new values for the sizes that hide sound.
+    patches: dict[int, bytes] = field(default_factory=dict)  # By position, new values for the bytes that hide sound.
     next_file: int | None = None  # Where another file begins that was joined to this one.
     sound_at: int | None = None  # Where the first packet of an Ogg file should be found.
     starts_at_zero: bool = False  # A FLAC file that is no excerpt, so its first timestamp should be 0.
@@ -220,7 +221,7 @@ def _fragments_break_off(reader: _Reader) -> bool:
 def _ogg(reader: _Reader) -> Header:
     """A stream that was saved from a station lacks its last page and is not cut short: it lacks its first ones too."""
     serial = reader.bytes_at(14, 4)
-    position, sound_at = 0, None
+    position, sound_at, patches = 0, None, {}
     for number in range(_MAX_CHUNKS):
         if reader.bytes_at(position, 5) != _OGG_PAGE:
             sound_at = sound_at or position
@@ -231,8 +232,11 @@ def _ogg(reader: _Reader) -> Header:
             sound_at = position
             break
         segments = reader.number_at(position + 26, 1, "little")
+        if number and reader.bytes_at(position + 27 + segments, len(_VORBIS_START)) == _VORBIS_START:
+            # Some taggers leave the old headers after the new. FFmpeg refuses those, but skips a bad checksum's page.
+            patches[position + 22] = bytes([reader.number_at(position + 22, 1, "little") ^ 1])
         position += 27 + segments + sum(reader.bytes_at(position + 27, segments))
-    return Header(sound_at=sound_at, breaks_off=_lacks_last_page(reader, serial))
+    return Header(sound_at=sound_at, patches=patches, breaks_off=_lacks_last_page(reader, serial))
 
 
 def _lacks_last_page(reader: _Reader, serial: bytes) -> bool:

@@ -16,7 +16,7 @@ from macroviz.library.labels import find_labels
 from macroviz.library.selection import style_names
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM, parse_bpm, parse_key
 from macroviz.library.words import fold
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.tracking.key_names import KEYS, camelot
 
 _ENOUGH_TRACKS = 10  # A genre with fewer is offered, but not ticked.
@@ -55,7 +55,9 @@ class CorrectionDialog(Form):
         super().__init__(window, "Correct", sentence, "Correct")
         legend = catalogue.legends[examples[0].model]
         self.genre, self.bpm, self.key = QComboBox(editable=True), QComboBox(editable=True), QComboBox(editable=True)
-        self.genre.addItems(sorted({*map(title, [*legend.genres, *legend.styles, *style_names(catalogue)])}, key=fold))
+        self.genre.addItems(
+            sorted({*map(genre_title, [*legend.genres, *legend.styles, *style_names(catalogue)])}, key=fold)
+        )
         self.key.addItems(sorted(map(_key_text, KEYS), key=lambda text: text.split()[0].zfill(3)))
         if count == 1 and (bpm := examples[0].bpm):
             self.bpm.addItems([f"{near:g}" for near in (bpm / 2, bpm, bpm * 2) if LOWEST_BPM <= near <= HIGHEST_BPM])
@@ -119,7 +121,7 @@ class LabelsDialog(Form):
     def _list(self) -> None:
         self.genres.clear()
         for name, count in self._counts[self.source.currentData()].most_common():
-            item = QListWidgetItem(f"{title(name)}  ({count_tracks(count)})")
+            item = QListWidgetItem(f"{genre_title(name)}  ({count_tracks(count)})")
             item.setData(Qt.ItemDataRole.UserRole, name)
             item.setCheckState(Qt.CheckState.Checked if count >= _ENOUGH_TRACKS else Qt.CheckState.Unchecked)
             self.genres.addItem(item)

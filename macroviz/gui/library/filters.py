@@ -17,7 +17,7 @@ from macroviz.library.edits import crate_names
 from macroviz.library.matching import TEMPO_REACH
 from macroviz.library.selection import Filter, style_names
 from macroviz.library.tags import HIGHEST_BPM, LOWEST_BPM
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.tracking.key_names import KEYS, camelot, camelot_steps
 
 _ROOMY_PX = 720  # In less, the menus stand under one button.
@@ -103,7 +103,7 @@ class Filters(QWidget):
         return (
             value.rpartition(" / ")[2]
             if part == "crate"
-            else ", ".join(map(camelot if part == "keys" else title, value))
+            else ", ".join(map(camelot if part == "keys" else genre_title, value))
         )
 
     def _fill(self, part: str) -> None:
@@ -115,7 +115,7 @@ class Filters(QWidget):
         menu.addSeparator()
         if part == "styles":
             for name in style_names(self._watcher.catalogue):
-                self._offer_among(menu, title(name), part, name)
+                self._offer_among(menu, genre_title(name), part, name)
         elif part == "keys":
             self._fill_keys(menu)
         elif part == "crate":

@@ -12,7 +12,7 @@ from macroviz.gui.library.track_list import Index
 from macroviz.gui.library.wording import describe
 from macroviz.gui.wording import key_text
 from macroviz.library.catalogue import Catalogue, LibraryTrack
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.outputs.text import clock
 from macroviz.text import one_line
 
@@ -50,7 +50,7 @@ def cell_text(track: LibraryTrack, name: str, *, in_camelot: bool) -> str:
         case "title":
             return track.title or one_line(track.path.stem)
         case "genre":
-            return title(track.genre)
+            return genre_title(track.genre)
         case "style":
             return track.label
         case "bpm" | "energy":

@@ -21,7 +21,7 @@ from macroviz.gui import explanations, theme
 from macroviz.gui.controller import Controller
 from macroviz.gui.models.recalls import Advice, RecallTable
 from macroviz.gui.opening import open_model
-from macroviz.model.legend import Legend, title
+from macroviz.model.legend import Legend, genre_title
 from macroviz.training.report.advice import advice
 from macroviz.training.report.renaming import rename_axes
 from macroviz.training.report.results import Results, read_results, report_path
@@ -152,4 +152,4 @@ def _nearest(legend: Legend, axis: int) -> str:
     places = zip((*legend.landmarks, *legend.style_landmarks), (*legend.genres, *legend.styles), strict=False)
     ranked = sorted(places, key=lambda place: -place[0][axis])
     names = [name for weights, name in ranked if weights[axis] == max(weights)] or [ranked[0][1]]
-    return "Nearest: " + ", ".join(map(title, names[:_NEAREST_SHOWN]))
+    return "Nearest: " + ", ".join(map(genre_title, names[:_NEAREST_SHOWN]))

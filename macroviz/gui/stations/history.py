@@ -17,7 +17,7 @@ from macroviz.gui.stations.dialogs import choose_period
 from macroviz.gui.stations.periods import PERIODS, Period
 from macroviz.gui.stations.roster import Roster, Row
 from macroviz.gui.stations.text_table import Column, Line, TextTable
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.outputs.reports import totals
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.text import clock
@@ -174,7 +174,7 @@ class History(QWidget):
             cells = [
                 start,
                 name,
-                title(play.style or play.genre),
+                genre_title(play.style or play.genre),
                 clock(play.duration_s),
                 f"{times}×{when}" * bool(times),
             ]

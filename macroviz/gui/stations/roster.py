@@ -13,7 +13,7 @@ from macroviz.audio.sources import Radio
 from macroviz.errors import OutputError
 from macroviz.files import data_folder
 from macroviz.gui.controller import Controller
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.plays import Play
 from macroviz.outputs.reports.totals import KIND_NAMES
@@ -56,7 +56,7 @@ class Row:
     @property
     def genre(self) -> str:
         play = self.on_air
-        return title(play.style or play.genre) if play and self.follower and not self.follower.cause else ""
+        return genre_title(play.style or play.genre) if play and self.follower and not self.follower.cause else ""
 
     @property
     def state(self) -> tuple[str, Tone]:

@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from macroviz.model.axis_names import axis_titles
-from macroviz.model.legend import rgb, title
+from macroviz.model.legend import genre_title, rgb
 from macroviz.outputs.reports.colors import color_of
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.totals import Bar, Mix, mean_weights, stacking_order, talk_share
@@ -80,7 +80,9 @@ def set_strip(log: Log) -> str:
         height = 8 if play.kind != "song" else 80 if play.energy is None else 10 + 7 * play.energy
         color = _tint(play.weights) if play.weights else color_of("Speech")
         box = (play.start_s - start_s) * scale, 80 - height, max(play.duration_s * scale - 1, 0.5), height
-        parts.append(_rectangle(*box, color, f"{clock(play.start_s)} {play.name or title(play.genre or play.kind)}"))
+        parts.append(
+            _rectangle(*box, color, f"{clock(play.start_s)} {play.name or genre_title(play.genre or play.kind)}")
+        )
     return _svg(parts, _WIDTH, 102, "The tracks in order")
 
 

@@ -3,7 +3,7 @@
 from zlib import crc32
 
 _COLORS = {
-    "Classical": "#5b8def",
+    "Classical music": "#5b8def",
     "Country": "#b98a5a",
     "Electronic": "#55cc7a",
     "Hip-hop": "#a678e0",

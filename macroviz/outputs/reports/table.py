@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.totals import KIND_NAMES
 from macroviz.outputs.summary import aligned
@@ -34,7 +34,7 @@ def readable_rows(log: Log, zone: tzinfo | None, time_format: str) -> Iterator[l
             start, kind = clock(play.start_s), f"Track {tracks}" if play.kind == "song" else KIND_NAMES[play.kind]
         else:
             start, kind = log.clock_time(play.start_s, zone).strftime(time_format), KIND_NAMES[play.kind]
-        genre, tempo = title(play.style or play.genre), f"{play.bpm:.0f}" if play.bpm else ""
+        genre, tempo = genre_title(play.style or play.genre), f"{play.bpm:.0f}" if play.bpm else ""
         yield [start, clock(round(play.duration_s)), play.name or kind, genre, tempo, play.key, _tenths(play.energy)]
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from macroviz.model.legend import title
+from macroviz.model.legend import genre_title
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.plays import Play
 
@@ -41,7 +41,7 @@ class Bar:
 
 def label(play: Play) -> str:
     """A song's genre, or the name of its kind."""
-    return title(play.genre) if play.genre else KIND_NAMES[play.kind]
+    return genre_title(play.genre) if play.genre else KIND_NAMES[play.kind]
 
 
 def mix(plays: Iterable[Play]) -> Mix:
