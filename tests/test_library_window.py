@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from driving import until, user  # noqa: F401
+from driving import run_for, until, user  # noqa: F401
 from made_up import LEGEND, made_up
 from made_up_library import stock, titles, write_clip
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -181,3 +181,18 @@ def test_the_map_figure_puts_a_dot_where_its_scales_say(tmp_path):
     (circle,), groovy_sixty = elements["circle"], next(text for text in elements["text"] if text.text == "60")
     assert float(circle.get("cy")) == pytest.approx(float(groovy_sixty.get("y")), abs=7)
     assert {"Groovy", "Classical", "Rough", "1 track"} <= set(svg_texts(path))
+
+
+def test_type_and_rows_grow_with_a_large_window_and_all_tabs_fit_the_smallest(user, view):  # noqa: F811
+    def sizes():
+        run_for(0.1)
+        return np.array([view.table.rowHeight(0), view.tabs.tabBar().tabRect(0).width(), view.fits.sizeHintForRow(0)])
+
+    view.table.selectRow(0)
+    user.window.resize(800, 500)
+    small, bar = sizes(), view.tabs.tabBar()
+    assert bar.tabRect(bar.count() - 1).right() < view.tabs.width()
+    user.window.resize(2880, 1700)
+    np.testing.assert_allclose(sizes() / small, 1.75, atol=0.1)
+    user.window.resize(800, 500)
+    np.testing.assert_array_equal(sizes(), small)

@@ -96,6 +96,11 @@ def top_row_style(scale: float) -> str:
     return _TOP_ROW_STYLE.format(*(round(pixels * scale) for pixels in (TEXT_PX, 26, 18, 16, 28)))
 
 
+def view_style(scale: float) -> str:
+    """The same for the type in the views."""
+    return _VIEW_STYLE.format(*(round(pixels * scale) for pixels in (TEXT_PX, 12, 7, 24)))
+
+
 def style_sheet(colors: Colors) -> str:
     return _STYLE.format(**vars(colors), text_px=TEXT_PX)
 
@@ -104,10 +109,18 @@ _TOP_ROW_STYLE = """
 QWidget, QTabBar#switcher {{ font-size: {0}px; }}
 QTabBar#switcher::tab {{ height: {1}px; padding: 0 {3}px; }}
 QToolButton, QPushButton, QLineEdit {{ min-height: {4}px; max-height: {4}px; padding-top: 1px; padding-bottom: 1px; }}
+QLineEdit QToolButton {{ min-height: 0; padding: 0; }}
 QToolButton#icon {{ qproperty-iconSize: {2}px; }}
+"""
+_VIEW_STYLE = """
+QWidget {{ font-size: {0}px; }}
+QTabBar, #small {{ font-size: {1}px; }}
+QTabBar::tab {{ margin: 0 {2}px 4px; }}
+QLabel#heading {{ font-size: {3}px; }}
 """
 _STYLE = """
 QFrame#panel {{ background: {panel}; border-radius: 6px; }}
+QLabel#heading {{ font-size: 24px; font-weight: bold; }}
 QLabel#muted {{ color: {muted}; }}
 QPushButton, QToolButton {{ background: {control}; border: 1px solid {control}; }}
 QPushButton, QToolButton {{ border-radius: 5px; padding: 6px 12px; }}
@@ -117,6 +130,8 @@ QPushButton:disabled, QToolButton:disabled {{ color: {outline}; }}
 QPushButton#primary {{ background: {accent}; color: {panel}; font-weight: bold; }}
 QPushButton#primary:focus {{ border-color: {text}; }}
 QPushButton#small {{ background: none; border-color: {outline}; padding: 1px 10px; font-size: 12px; }}
+QToolButton#small {{ padding: 1px 8px; font-size: 12px; }}
+QComboBox#small {{ font-size: 12px; }}
 QPushButton#small:focus, QPushButton#small:hover {{ border-color: {text}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}

@@ -24,8 +24,9 @@ from PySide6.QtWidgets import (
 from macroviz.audio.sources import is_url
 from macroviz.gui import explanations, theme
 from macroviz.gui.application import application
-from macroviz.gui.colors import top_row_style
+from macroviz.gui.colors import top_row_style, view_style
 from macroviz.gui.controller import Controller
+from macroviz.gui.scaling import scale_of
 from macroviz.gui.status_line import StatusLine
 from macroviz.gui.view import VIEWS, View
 
@@ -36,8 +37,6 @@ _SIZES = {"normal": (1280, 800), "compact": (320, 380)}
 _SMALLEST = {"normal": (800, 500), "compact": (230, 260)}
 _MARGINS = {"normal": (12, 4, 12, 4), "compact": (4, 4, 4, 4)}
 _TOP_ROW_PX = 32
-_LARGE_FROM = (1600, 950)  # In a larger window the top row and the status line grow, as the views do.
-_LARGEST_SCALE = 1.75
 
 
 class Window(QMainWindow):
@@ -72,8 +71,8 @@ class Window(QMainWindow):
         """Builds it if need be, without showing it."""
         if name not in self.views:
             self.views[name] = view = resolve_name(VIEWS[name])(self)
+            self._controls.addWidget(view.controls)  # First, so that Tab goes from the top down.
             self._pages.addWidget(view)
-            self._controls.addWidget(view.controls)
         return self.views[name]
 
     @property
@@ -173,11 +172,11 @@ class Window(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        ratio = min(self.width() / _LARGE_FROM[0], self.height() / _LARGE_FROM[1])
-        scale = min(max(int(4 * ratio) / 4, 1), _LARGEST_SCALE)  # In steps, since restyling is slow.
+        scale = scale_of(self)
         if round(_TOP_ROW_PX * scale) != self.top_row.maximumHeight():
             self.top_row.setFixedHeight(round(_TOP_ROW_PX * scale))
             self.status.set_scale(scale)
+            self._pages.setStyleSheet(view_style(scale))
             for widget in self.top_row, self.menuBar():
                 widget.setStyleSheet(top_row_style(scale))
 

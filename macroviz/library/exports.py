@@ -11,6 +11,7 @@ from macroviz.errors import OutputError
 from macroviz.files import replacing
 from macroviz.library.catalogue import LibraryTrack
 from macroviz.library.tables import open_library
+from macroviz.model.legend import title
 from macroviz.outputs.text import csv_cell
 from macroviz.session import markers
 from macroviz.text import one_line
@@ -77,14 +78,15 @@ def _rekordbox(tracks: Sequence[LibraryTrack], path: Path) -> Iterator[str]:
 def _rekordbox_fields(track: LibraryTrack) -> dict[str, object]:
     note, _, mode = track.key.partition(" ")
     host, _, place = track.path.as_uri().removeprefix("file://").partition("/")
+    label = title(track.style or track.genre)
     return {
         "TrackID": track.id,
         "Name": track.title or track.path.stem,
         "Artist": track.artist,
         "Album": track.album,
         # Importing overwrites rekordbox's own fields, so the user's genre tag is kept unless they corrected it.
-        "Genre": track.label if "genre" in track.corrected else track.tag_genre or track.label,
-        "Grouping": ", ".join(filter(None, [track.label, "" if track.energy is None else f"energy {track.energy}"])),
+        "Genre": label if "genre" in track.corrected else track.tag_genre or label,
+        "Grouping": ", ".join(filter(None, [label, "" if track.energy is None else f"energy {track.energy}"])),
         "TotalTime": round(track.duration_s),
         "AverageBpm": f"{track.bpm:.2f}" if track.bpm else "",
         "Tonality": _FLATS.get(note, note) + ("m" if mode == "minor" else ""),

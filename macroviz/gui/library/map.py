@@ -9,6 +9,7 @@ from macroviz.gui import theme
 from macroviz.gui.library.dots import dot_layer, dot_radius
 from macroviz.gui.library.wording import describe
 from macroviz.gui.listen.panels.triangle_map import WHOLE, TriangleMap, polygon
+from macroviz.gui.scaling import magnified, scale_of
 from macroviz.library.catalogue import Catalogue
 from macroviz.model.legend import Legend
 
@@ -139,10 +140,11 @@ class TrackMap(QWidget):
             for weights, paint in (self._dimmed_weights, QColor(theme.OUTLINE)), (self._weights, triangle.brush):
                 if len(points := self._in_view(triangle.points(weights))):
                     radius = dot_radius(len(points) if weights is self._weights else len(self._is_placed))
-                    painter.drawImage(0, 0, dot_layer(points, self.size(), ratio, radius, paint, 0.7))
+                    painter.drawImage(0, 0, dot_layer(points, self.size(), ratio, radius * scale_of(self), paint, 0.7))
             if self.view == WHOLE and len(self.rows) and self.width() >= _HELP_FROM_PX:
-                for line, words in enumerate(_HELP):
-                    theme.draw_text(painter, QRectF(12, 10 + 16 * line, 160, 16), words, 11, theme.MUTED)
+                with magnified(painter, self, self.rect()):
+                    for line, words in enumerate(_HELP):
+                        theme.draw_text(painter, QRectF(12, 10 + 16 * line, 160, 16), words, 11, theme.MUTED)
             if self.legend:
                 triangle.draw_corners(painter, self.legend)  # Genres' names would hide dots.
         return still
@@ -162,27 +164,29 @@ class TrackMap(QWidget):
             is_numbered = len(points) <= _NUMBERED_UP_TO or number in (1, len(points))
             painter.setPen(QPen(QColor(theme.TEXT), 1.2))
             painter.setBrush(QColor(theme.PANEL))
-            painter.drawEllipse(QPointF(x, y), *[8 if is_numbered else 2.5] * 2)
+            radius = (8 if is_numbered else 2.5) * scale_of(self)
+            painter.drawEllipse(QPointF(x, y), radius, radius)
             if is_numbered:
-                theme.draw_text(painter, QRectF(x - 12, y - 8, 24, 16), str(number), 10, theme.TEXT, theme.CENTER)
+                box = QRectF(x - 2 * radius, y - radius, 4 * radius, 2 * radius)
+                theme.draw_text(painter, box, str(number), 1.25 * radius, theme.TEXT, theme.CENTER)
 
     def _draw_marks(self, painter: QPainter) -> None:
-        points = self._in_view(self.points(self.selected))
+        points, scale = self._in_view(self.points(self.selected)), scale_of(self)
         if len(points) > _NUMBERED_UP_TO:
             radius, ratio = (
                 dot_radius(max(len(points), len(self.rows) * self.view.width() ** 2)),
                 self.devicePixelRatioF(),
             )
-            painter.drawImage(0, 0, dot_layer(points, self.size(), ratio, radius, QColor(theme.TEXT), 0.7))
+            painter.drawImage(0, 0, dot_layer(points, self.size(), ratio, radius * scale, QColor(theme.TEXT), 0.7))
         else:
             painter.setPen(QPen(QColor(theme.PANEL), 1.5))
             painter.setBrush(QColor(theme.TEXT))
             for x, y in points.tolist():
-                painter.drawEllipse(QPointF(x, y), 6, 6)
+                painter.drawEllipse(QPointF(x, y), 6 * scale, 6 * scale)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QPen(QColor(theme.TEXT), 1.5))
         if self._hovered is not None:
-            painter.drawEllipse(QPointF(*self.points(np.array([self._hovered]))[0].tolist()), 7, 7)
+            painter.drawEllipse(QPointF(*self.points(np.array([self._hovered]))[0].tolist()), 7 * scale, 7 * scale)
         if len(self._lasso) > 2:
             painter.setPen(QPen(QColor(theme.TEXT), 1, Qt.PenStyle.DashLine))
             painter.drawPolygon(polygon(self._outline()))

@@ -49,7 +49,7 @@ class Invitation(QWidget):
     def __init__(self, *actions: QAction) -> None:
         super().__init__()
         heading, words = theme.label("Your whole collection, at a glance"), theme.label(_INVITATION, muted=True)
-        heading.setFont(theme.font(22, bold=True))
+        heading.setObjectName("heading")
         self.buttons = [QPushButton(action.text()) for action in actions]
         self.buttons[0].setObjectName("primary")
         column = QVBoxLayout(self)

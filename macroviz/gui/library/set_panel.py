@@ -13,6 +13,7 @@ from macroviz.gui.library.dragging import dragged_ids
 from macroviz.gui.library.track_list import Entry, TrackList
 from macroviz.gui.library.watcher import Watcher
 from macroviz.gui.library.wording import count_tracks, describe
+from macroviz.gui.scaling import scaled_px
 from macroviz.library import edits
 from macroviz.library.catalogue import LibraryTrack
 from macroviz.library.matching import transitions
@@ -75,7 +76,7 @@ class _EnergyCurve(QWidget):
             return
         with QPainter(self) as painter:
             box = QRectF(self.rect()).adjusted(6, 3, -4, -3)
-            theme.draw_text(painter, box, self.accessibleName(), 12, theme.MUTED, theme.RIGHT)
+            theme.draw_text(painter, box, self.accessibleName(), scaled_px(self, 12), theme.MUTED, theme.RIGHT)
             width = box.width() - painter.fontMetrics().horizontalAdvance(self.accessibleName()) - 12
             energies = [track.energy for track in self.tracks if track.energy is not None]
             if len(energies) < 2 or width < 30:
@@ -103,7 +104,7 @@ class SetPanel(QWidget):
         self._is_saving = self._is_unsaved = False
         self.list, self.arc, self._curve = _SetList(), QComboBox(), _EnergyCurve()
         self.arc.setAccessibleName("Energy arc")
-        self.arc.setFont(theme.font(12))
+        self.arc.setObjectName("small")
         for arc, name in _ARC_NAMES.items():
             self.arc.addItem(name, arc)
         self._order = QPushButton("Reorder")

@@ -17,10 +17,12 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from macroviz.gui import theme
 from macroviz.gui.library.dragging import DragOut, track_data
 from macroviz.gui.library.table_model import COLUMNS, Tracks, cell_text
-from macroviz.gui.library.track_list import Index, draw_play_sign, draw_sentence
+from macroviz.gui.library.track_list import Index, draw_play_sign
+from macroviz.gui.scaling import draw_message, magnified, scale_of, scaled_px
 from macroviz.library.catalogue import STRIP_PARTS, Catalogue, LibraryTrack
 
 _ROW_PX = 30
+_HEADING_PX = 28
 _MOST_RANGES = 500  # Qt slows with the square of a selection's separate stretches.
 _MOST_ENERGY = 10
 
@@ -31,11 +33,15 @@ class _Cells(QStyledItemDelegate):
         self._table = table
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        tracks, box, name = self._table.tracks, QRectF(option.rect), COLUMNS[index.column()].name
-        track = tracks.track(index.row())
         if option.state & QStyle.StateFlag.State_Selected:
-            painter.fillRect(box, QColor(theme.PANEL))  # Over the style's own highlight.
-            painter.fillRect(box.adjusted(0, 1, 0, -1), QColor(theme.RAISED))
+            painter.fillRect(option.rect, QColor(theme.PANEL))  # Over the style's own highlight.
+            painter.fillRect(option.rect.adjusted(0, 1, 0, -1), QColor(theme.RAISED))
+        with magnified(painter, self._table, option.rect) as box:
+            self._paint_cell(painter, box, index)
+
+    def _paint_cell(self, painter: QPainter, box: QRectF, index: Index) -> None:
+        tracks, name = self._table.tracks, COLUMNS[index.column()].name
+        track = tracks.track(index.row())
         inner, middle = box.adjusted(4, 0, -8, 0), box.center().y()
         if name == "dot":
             self._draw_dot(painter, box, track, is_current=index.row() == self._table.focused_line)
@@ -74,7 +80,8 @@ class _Header(QHeaderView):
         arrow = " ▾" if self.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder else " ▴"
         painter.fillRect(rect, QColor(theme.PANEL))
         words = COLUMNS[section].heading.upper() + (arrow if is_sorted else "")
-        theme.draw_text(painter, QRectF(rect).adjusted(4, 0, 0, 0), words, 11, theme.TEXT if is_sorted else theme.MUTED)
+        with magnified(painter, self, rect) as box:
+            theme.draw_text(painter, box.adjusted(4, 0, 0, 0), words, 11, theme.TEXT if is_sorted else theme.MUTED)
 
 
 class TrackTable(QTableView):
@@ -99,15 +106,12 @@ class TrackTable(QTableView):
             side.setSelectionModel(QItemSelectionModel(self.tracks, self))
         header.setSectionsClickable(True)
         header.setMinimumSectionSize(20)
-        header.setFixedHeight(28)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sectionClicked.connect(lambda section: self.sort_on(COLUMNS[section].name))
         for section, column in enumerate(COLUMNS):
             modes = QHeaderView.ResizeMode
             header.setSectionResizeMode(section, modes.Fixed if column.width_px else modes.Stretch)
-            header.resizeSection(section, column.width_px)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.setItemDelegate(_Cells(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setShowGrid(False)
@@ -173,8 +177,13 @@ class TrackTable(QTableView):
         self.sorted.emit()
 
     def fit_columns(self) -> None:
+        width_px = self.width() / scale_of(self)
+        self.horizontalHeader().setFixedHeight(scaled_px(self, _HEADING_PX))
+        self.verticalHeader().setDefaultSectionSize(scaled_px(self, _ROW_PX))
         for section, column in enumerate(COLUMNS):
-            self.setColumnHidden(section, not self.forced_columns.get(column.name, self.width() >= column.from_px))
+            self.setColumnHidden(section, not self.forced_columns.get(column.name, width_px >= column.from_px))
+            if column.width_px:
+                self.setColumnWidth(section, scaled_px(self, column.width_px))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_columns()
@@ -183,7 +192,7 @@ class TrackTable(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.rows):
-            draw_sentence(self.viewport(), self.empty_words)
+            draw_message(self.viewport(), self.empty_words)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():

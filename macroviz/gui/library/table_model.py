@@ -35,7 +35,7 @@ COLUMNS = (
     Column("title", "Title"),
     Column("album", "Album", from_px=1250),
     Column("tag_genre", "Genre tag", 110, from_px=1100),
-    Column("genre", "Genre", 104, from_px=900),
+    Column("genre", "Genre", 118, from_px=900),
     Column("style", "Style", 122),
     Column("bpm", "BPM", 54),
     Column("key", "Key", 46),

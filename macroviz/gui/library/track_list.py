@@ -16,10 +16,11 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from macroviz.gui import theme
 from macroviz.gui.library.dragging import DragOut, track_data
+from macroviz.gui.scaling import draw_message, magnified, scaled_px
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -46,14 +47,6 @@ def draw_play_sign(painter: QPainter, centre: QPointF, color: QColor) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(color)
     painter.drawPolygon(QPolygonF([centre + QPointF(x, y) for x, y in ((-4, -5), (5, 0), (-4, 5))]))
-
-
-def draw_sentence(widget: QWidget, words: str) -> None:
-    """In the middle of a list that is empty."""
-    with QPainter(widget) as painter:
-        painter.setFont(theme.font(13))
-        painter.setPen(QColor(theme.MUTED))
-        painter.drawText(widget.rect().adjusted(16, 0, -16, 0), theme.CENTER | Qt.TextFlag.TextWordWrap, words)
 
 
 class _Entries(QAbstractListModel):
@@ -84,12 +77,15 @@ class _Lines(QStyledItemDelegate):
         self._view = view
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, _ROW_PX)
+        return QSize(0, scaled_px(self._view, _ROW_PX))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        entry, box = self._view.entry(index.row()), QRectF(option.rect)
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus):
             theme.draw_panel(painter, option.rect.adjusted(0, 1, 0, -1), theme.RAISED)
+        with magnified(painter, self._view, option.rect) as box:
+            self._paint_entry(painter, box, self._view.entry(index.row()))
+
+    def _paint_entry(self, painter: QPainter, box: QRectF, entry: Entry) -> None:
         sign = QRectF(box.x(), box.y(), _SIGN_PX if self._view.can_play else 6, box.height())
         if entry.sign:
             theme.draw_text(painter, sign, entry.sign, 12, theme.MUTED, theme.CENTER)
@@ -117,6 +113,7 @@ class TrackList(QListView):
         self.setModel(self._entries)
         self.setItemDelegate(_Lines(self))
         self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setFrameShape(QListView.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.doubleClicked.connect(lambda index: self.played.emit(index.row()))
@@ -159,11 +156,12 @@ class TrackList(QListView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._entries.count:
-            draw_sentence(self.viewport(), self.empty_words)
+            draw_message(self.viewport(), self.empty_words)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        index, is_on_sign = self.indexAt(event.position().toPoint()), event.position().x() < _SIGN_PX
+        index = self.indexAt(event.position().toPoint())
+        is_on_sign = event.position().x() < scaled_px(self, _SIGN_PX)
         if self.can_play and is_on_sign and index.isValid() and event.button() == Qt.MouseButton.LeftButton:
             self.played.emit(index.row())
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QPushButton, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QTabWidget, QToolButton
 
 from macroviz.gui import theme
+from macroviz.gui.icons import icon
 from macroviz.gui.library.commands import Commands
 from macroviz.gui.library.filters import Filters, menu_button
 from macroviz.gui.library.fits_next import MATCHES, NOTHING_FITS, OTHER_MODEL, match_entries, playing_seed
@@ -41,7 +42,7 @@ class LibraryView(View):
         self.filters = Filters(self.watcher, self._selected_track)
         self.fits, self.alike = TrackList("Fits next"), TrackList("Sounds like")
         self.set_panel, self.queue = SetPanel(self._controller, self.watcher), QueueList(self._controller)
-        self.tabs, self._pause = QTabWidget(), QPushButton()
+        self.tabs, self._pause = QTabWidget(), QToolButton()
         self.commands = Commands(window, self)
         self.invitation = Invitation(self.commands.add_folder, self.commands.add_collection)
         self._lasso_ids: np.ndarray | None = None
@@ -98,14 +99,15 @@ class LibraryView(View):
 
     def _lay_out(self) -> None:
         self.controls_row.addWidget(menu_button("Add", self.commands.adding))
+        self._pause.setObjectName("icon")
+        self.controls_row.addWidget(self._pause)
         self.controls_row.addWidget(self.filters, stretch=1)
         self.controls_row.addWidget(menu_button("Export", self.commands.exports.menu))
         pages = {"FITS NEXT": self.fits, "SOUNDS LIKE": self.alike, "SET": self.set_panel, "QUEUE": self.queue}
         for name, page in pages.items():
             self.tabs.addTab(page, name)
         self.tabs.tabBar().setAccessibleName("Lists")
-        self._pause.setObjectName("small")
-        self.tabs.setCornerWidget(self._pause)
+        self.tabs.setUsesScrollButtons(False)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.table)
         self._pages.addWidget(self.invitation)
@@ -196,7 +198,7 @@ class LibraryView(View):
             empty = NOTHING_FITS if shown is self.fits and seed.vector.any() else "There is nothing to compare."
             empty = empty if seed.model in catalogue.models else OTHER_MODEL
         assert isinstance(shown, TrackList)
-        shown.show_entries(match_entries(matches), empty if len(catalogue) else "")
+        shown.show_entries(match_entries(matches), empty if len(catalogue) else "Matches from your music appear here.")
 
     def _show_path(self) -> None:
         is_planning = self.tabs.currentWidget() is self.set_panel
@@ -229,8 +231,10 @@ class LibraryView(View):
         self.table.empty_words = self.watcher.trouble or (
             "No track matches. Esc shows all." if len(catalogue) else waiting
         )
-        self._pause.setVisible(bool(session and session.can_play and not session.is_live))
-        self._pause.setText("Pause" if session and session.playing else "Play")
+        self._pause.setEnabled(bool(session and session.can_play and not session.is_live))
+        sign = "pause" if session and session.playing and not session.is_live else "play"
+        self._pause.setIcon(icon(sign))
+        self._pause.setAccessibleName(sign.capitalize())
         missing = int(catalogue["missing"].sum())
         count = count_tracks(len(catalogue))
         words = [

@@ -14,7 +14,7 @@ class Welcome(QWidget):
         super().__init__()
         self._triangle, self._genres = Triangle(explains=True), theme.label(muted=True)
         heading = theme.label("See what music is doing")
-        heading.setFont(theme.font(24, bold=True))
+        heading.setObjectName("heading")
         words = QWidget()
         column = QVBoxLayout(words)
         column.setSpacing(8)

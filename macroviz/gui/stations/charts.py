@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from macroviz.gui import theme
 from macroviz.gui.listen.panels.triangle_map import WHOLE, TriangleMap
-from macroviz.gui.stations.text_table import draw_message
+from macroviz.gui.scaling import draw_message, magnified, scale_of
 from macroviz.model.axis_names import axis_titles
 from macroviz.model.legend import Legend
 from macroviz.outputs.reports.colors import color_of
@@ -40,7 +40,7 @@ class HourChart(QWidget):
 
     @property
     def _step_px(self) -> float:
-        return min(self.width() / max(len(self.bars), 1), _WIDEST_BAR_PX)
+        return min(self.width() / scale_of(self) / max(len(self.bars), 1), _WIDEST_BAR_PX)
 
     def _words(self, bar: Bar) -> list[str]:
         total_s = sum(bar.mix.values())
@@ -50,17 +50,19 @@ class HourChart(QWidget):
         ]
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and 0 <= (place := int(event.x() / self._step_px)) < len(self.bars):
-            QToolTip.showText(event.globalPos(), theme.tooltip(*self._words(self.bars[place])), self)
-            return True
+        if isinstance(event, QHelpEvent):
+            place = int(event.x() / scale_of(self) / self._step_px)
+            if 0 <= place < len(self.bars):
+                QToolTip.showText(event.globalPos(), theme.tooltip(*self._words(self.bars[place])), self)
+                return True
         return super().event(event)
 
     def paintEvent(self, event: object) -> None:
         if not self.bars:
             draw_message(self, self._message)
             return
-        with QPainter(self) as painter:
-            bottom, step = self._paint_key(painter) - _LINE_PX - 6, self._step_px
+        with QPainter(self) as painter, magnified(painter, self, self.rect()) as whole:
+            bottom, step = self._paint_key(painter, whole) - _LINE_PX - 6, self._step_px
             named_every = math.ceil(2 * _TEXT_PX / step)
             for place, bar in enumerate(self.bars):
                 y, total_s = bottom, sum(bar.mix.values())
@@ -72,18 +74,18 @@ class HourChart(QWidget):
                     box = QRectF((place + 0.5) * step - 20, bottom + 2, 40, _LINE_PX)
                     theme.draw_text(painter, box, bar.name, _TEXT_PX, theme.MUTED, theme.CENTER)
 
-    def _paint_key(self, painter: QPainter) -> float:
+    def _paint_key(self, painter: QPainter, whole: QRectF) -> float:
         """Along the bottom, in as many lines as it takes. Returns its top."""
         painter.setFont(theme.font(_TEXT_PX))
         boxes: list[QRectF] = []
         x, y = 2.0, 0.0
         for name in self._order:
             width = painter.fontMetrics().horizontalAdvance(name) + _KEY_GAP_PX
-            if boxes and x + width > self.width():
+            if boxes and x + width > whole.width():
                 x, y = 2.0, y + _LINE_PX
             boxes.append(QRectF(x, y, width, _LINE_PX))
             x += width
-        top = self.height() - y - _LINE_PX
+        top = whole.height() - y - _LINE_PX
         for name, box in zip(self._order, boxes, strict=True):
             theme.draw_text(painter, box.translated(0, top), "●", _TEXT_PX, color_of(name))
             theme.draw_text(painter, box.translated(16, top), name, _TEXT_PX, theme.MUTED)
@@ -114,31 +116,34 @@ class StationTriangle(QWidget):
         if not (self.places and self._legend):
             draw_message(self, self._message)
             return
-        triangle = TriangleMap(self.width(), self.height(), WHOLE)
-        with QPainter(self) as painter:
+        with QPainter(self) as painter, magnified(painter, self, self.rect()) as whole:
+            triangle = TriangleMap(round(whole.width()), round(whole.height()), WHOLE)
             triangle.draw_ground(painter)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for axis, (name, (x, y)) in enumerate(
                 zip(axis_titles(self._legend), triangle.points(np.eye(3)), strict=True)
             ):
-                box = QRectF(min(max(x - 50, 0), self.width() - 100), y + (4 if axis else -24), 100, _LINE_PX)
+                box = QRectF(min(max(x - 50, 0), whole.width() - 100), y + (4 if axis else -24), 100, _LINE_PX)
                 theme.draw_text(painter, box, name.upper(), 13, theme.AXIS_COLORS[axis], theme.CENTER, bold=True)
             points = [QPointF(*triangle.points(np.array(weights))) for _, weights in self.places]
             for (name, weights), point in zip(self.places, points, strict=True):
                 painter.setPen(QPen(QColor(theme.TEXT), 2) if name == self.chosen else QPen(Qt.PenStyle.NoPen))
                 painter.setBrush(theme.tint(weights))
                 painter.drawEllipse(point, _DOT_PX, _DOT_PX)
-            self._paint_names(painter, points)
+            self._paint_names(painter, points, whole.width())
 
-    def _paint_names(self, painter: QPainter, points: Sequence[QPointF]) -> None:
-        """Each to the right of its dot or, if another is there, to the left, or else not at all."""
+    def _paint_names(self, painter: QPainter, points: Sequence[QPointF], right: float) -> None:
+        """Each on the first side of its dot where it covers no dot or name, or else not at all."""
         painter.setFont(theme.font(_TEXT_PX))
-        taken: list[QRectF] = []
+        taken = [QRectF(point.x() - _DOT_PX, point.y() - _DOT_PX, 2 * _DOT_PX, 2 * _DOT_PX) for point in points]
         for (name, _), point in sorted(zip(self.places, points, strict=True), key=lambda p: p[0][0] != self.chosen):
             width = min(painter.fontMetrics().horizontalAdvance(name) + 4, 150)
-            for left in point.x() + 2 * _DOT_PX, point.x() - 2 * _DOT_PX - width:
-                box = QRectF(left, point.y() - 7, width, 14)
-                if box.right() < self.width() and not any(map(box.intersects, taken)):
-                    theme.draw_text(painter, box, name, _TEXT_PX, theme.TEXT if name == self.chosen else theme.MUTED)
-                    taken.append(box)
-                    break
+            centred = QRectF(point.x() - width / 2, point.y() - 7, width, 14)
+            across, down = width / 2 + 2 * _DOT_PX, 3 * _DOT_PX
+            sides = [centred.translated(*step) for step in ((across, 0), (-across, 0), (0, -down), (0, down))]
+            free = [box for box in sides if box.left() >= 0 and box.right() < right]
+            free = [box for box in free if not any(map(box.intersects, taken))]
+            if free or name == self.chosen:
+                box = (free or sides)[0]
+                theme.draw_text(painter, box, name, _TEXT_PX, theme.TEXT if name == self.chosen else theme.MUTED)
+                taken.append(box)

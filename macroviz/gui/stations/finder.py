@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPushButton, QSizePolicy, QVBoxLayout
 
 from macroviz.audio.radio.directory import Page, Station
 from macroviz.gui import theme
@@ -62,7 +62,8 @@ class Finder(QFrame):
     def _field(self, name: str) -> QLineEdit:
         field = QLineEdit(placeholderText=f"Any {name.lower()}")
         field.setAccessibleName(name)
-        field.setFixedWidth(110)
+        field.setMinimumWidth(110)
+        field.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         field.returnPressed.connect(lambda: self.search(self._text))
         return field
 

@@ -113,7 +113,7 @@ class History(QWidget):
     def set_period(self, period: Period) -> None:
         self.period = period
         self.period_button.setText(f"{period.name} ▾")
-        self.played.setColumnWidth(0, _PLAYED[0].width_px if period.is_short else _DATED_TIME_PX)
+        self.played.set_width(0, _PLAYED[0].width_px if period.is_short else _DATED_TIME_PX)
         self.show_station(self._row)
         self.triangle.show_places([], self._controller.model.legend, "Reading the journals…")
         self._read_places()
@@ -130,7 +130,7 @@ class History(QWidget):
     def _period_button(self) -> QToolButton:
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setAccessibleName("Period")
-        button.setStyleSheet("QToolButton { padding: 1px 8px; font-size: 12px; }")
+        button.setObjectName("small")
         button.setMenu(menu := QMenu(button))
         for period in PERIODS:
             menu.addAction(period.name, partial(self.set_period, period))

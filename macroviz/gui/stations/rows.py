@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from macroviz.gui import theme
+from macroviz.gui.scaling import draw_message, magnified, scaled_px
 from macroviz.gui.stations.roster import Roster, Row
-from macroviz.gui.stations.text_table import Index, draw_message
+from macroviz.gui.stations.text_table import Index
 from macroviz.outputs.reports.colors import color_of
 from macroviz.outputs.reports.logs import Log
 from macroviz.outputs.reports.totals import label, mix, talk_share
@@ -105,7 +106,8 @@ class _Delegate(QStyledItemDelegate):
         self._list = stations
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(1, min(max(self._list.height() // len(self._list.rows), _TIGHT_ROW_PX), _ROW_PX))
+        lowest, highest = (scaled_px(self._list, pixels) for pixels in (_TIGHT_ROW_PX, _ROW_PX))
+        return QSize(1, min(max(self._list.height() // len(self._list.rows), lowest), highest))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, whole = self._list.rows[index.row()], option.rect.adjusted(0, 1, 0, -1)
@@ -116,14 +118,17 @@ class _Delegate(QStyledItemDelegate):
             painter.setPen(theme.OUTLINE)
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(QRectF(whole).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-        box = QRectF(whole).adjusted(14, 0, -14, 0)
+        with magnified(painter, self._list, whole) as box:
+            self._paint_row(painter, box.adjusted(14, 0, -14, 0), row)
+        painter.restore()
+
+    def _paint_row(self, painter: QPainter, box: QRectF, row: Row) -> None:
         strip = QRectF(box.x() + box.width() * 0.4, box.center().y() - _STRIP_PX / 2, 0, _STRIP_PX)
         strip.setRight(box.right() - _TALK_PX)
         self._paint_words(painter, QRectF(box.x(), box.y(), strip.x() - box.x() - 12, box.height()), row)
         if row.recent or row.follower:
             self._paint_strip(painter, strip, row.recent)
         theme.draw_text(painter, box, _talk_words(row.recent), 13, theme.MUTED, theme.RIGHT)
-        painter.restore()
 
     def _paint_words(self, painter: QPainter, box: QRectF, row: Row) -> None:
         words, tone = row.state

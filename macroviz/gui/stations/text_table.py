@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
+from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from macroviz.gui import theme
+from macroviz.gui.scaling import draw_message, scale_of, scaled_px
 
 _ROW_PX = 30
 _NARROWEST_MAIN_PX = 190
@@ -79,13 +80,9 @@ class TextTable(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.horizontalHeader().hide()
-        for place, column in enumerate(columns):
-            if column.width_px:
-                self.setColumnWidth(place, column.width_px)
-            else:
-                self.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self._widths_px = [column.width_px for column in columns]
+        self.horizontalHeader().setSectionResizeMode(self._widths_px.index(0), QHeaderView.ResizeMode.Stretch)
 
     @property
     def lines(self) -> list[Sequence[str]]:
@@ -110,21 +107,25 @@ class TextTable(QTableView):
     def show_message(self, message: str) -> None:
         self.show_lines(0, self._lines.line_at, message)
 
+    def set_width(self, place: int, width_px: int) -> None:
+        self._widths_px[place] = width_px
+        self._fit()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window the last columns give way to the main one. The tooltip still has them."""
-        room_px = self.width() - _NARROWEST_MAIN_PX
-        for place, column in enumerate(self._lines.columns):
-            room_px -= column.width_px
-            self.setColumnHidden(place, bool(column.width_px) and room_px < 0)
+        self._fit()
         super().resizeEvent(event)
+
+    def _fit(self) -> None:
+        """In a narrow window the last columns give way to the main one. The tooltip still has them."""
+        self.verticalHeader().setDefaultSectionSize(scaled_px(self, _ROW_PX))
+        room_px = self.width() / scale_of(self) - _NARROWEST_MAIN_PX
+        for place, width_px in enumerate(self._widths_px):
+            if width_px:
+                room_px -= width_px
+                self.setColumnHidden(place, room_px < 0)
+                self.setColumnWidth(place, scaled_px(self, width_px))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self.message:
             draw_message(self.viewport(), self.message)
-
-
-def draw_message(widget: QWidget, message: str) -> None:
-    with QPainter(widget) as painter:
-        painter.setPen(theme.MUTED)
-        painter.drawText(widget.rect().adjusted(20, 0, -20, 0), theme.CENTER | Qt.TextFlag.TextWordWrap, message)

@@ -80,9 +80,7 @@ class StationsView(View):
 
     def _lay_out(self) -> None:
         self.search.setAccessibleName(_PROMPT)
-        self.search.setMaximumWidth(480)
-        self.controls_row.addWidget(self.search, stretch=100)
-        self.controls_row.addStretch(1)
+        self.controls_row.addWidget(self.search, stretch=1)
         self.controls_row.addWidget(hear := QToolButton())
         hear.setDefaultAction(self.menus.hear)
         self.controls_row.addWidget(_menu_button("Station", self.menus.station))
