@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -85,6 +85,10 @@ class Window(QMainWindow):
         self._controls.setCurrentWidget(view.controls)
         self.switcher.setCurrentIndex(list(VIEWS).index(name))
         self.rearranged.emit()
+
+    def offer_focus(self, widget: QWidget) -> None:
+        """For a view that is being shown. The switcher keeps the keyboard, or its arrow keys would work only once."""
+        QTimer.singleShot(0, widget, lambda: None if self.switcher.hasFocus() else widget.setFocus())
 
     def add_action(self, menu: QMenu, text: str, do: Callable[[], Any], *keys: str, on: bool | None = None) -> QAction:
         """With `on`, it is a tick box. It also belongs to the window, so that its keys work with no menu bar."""

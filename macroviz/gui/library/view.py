@@ -89,8 +89,7 @@ class LibraryView(View):
     def showEvent(self, event: QShowEvent) -> None:
         self.watcher.refresh()
         self._timer.start()
-        if not self._window.switcher.hasFocus():
-            QTimer.singleShot(0, self.table, self.table.setFocus)  # After the window has given it to the first widget.
+        self._window.offer_focus(self.table)
         self._show_state()
 
     def hideEvent(self, event: QHideEvent) -> None:

@@ -75,8 +75,7 @@ class StationsView(View):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._tick()
-        if not self._window.switcher.hasFocus():  # Or its arrow keys would work only once.
-            QTimer.singleShot(0, self, (self.stations if self.roster.rows else self.search).setFocus)
+        self._window.offer_focus(self.stations if self.roster.rows else self.search)
 
     def _lay_out(self) -> None:
         self.search.setAccessibleName(_PROMPT)
