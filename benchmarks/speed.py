@@ -1,8 +1,8 @@
 """The tables of speeds: `python benchmarks/speed.py CORPUS/test-whole [GROUP...] [--tiny]`.
 
 The folder's music is joined into the long files. It needs the `bench` extra and what the tests need. With no groups it
-runs those of the main table, in about 5 minutes: peers, library, long, live and launch. The others are update, window
-and features. `--tiny` only checks that they work.
+runs those of the main table, in about 5 minutes: peers, library, long, live and launch. The others are update, window,
+interfaces and features. `--tiny` only checks that they work.
 """
 
 import argparse
@@ -119,11 +119,27 @@ class Bench:
             times = {key.split("_")[1]: s for key, s in window.export_times(length).items() if key.endswith("_s")}
             yield f"A journal of {length} hours: {'; '.join(times)}", "; ".join(f"{s:.2f}" for s in times.values())
 
+    def interfaces(self) -> Rows:
+        """The ways to a file's tracks, for a short file and a long one. Each but the window's includes the start-up."""
+        files = self._looped(6 * self._sizes.track_s), self._looped(3600 * self._sizes.long_hours / 4)
+        tracks = "import sys, macroviz; macroviz.analyze(sys.argv[1]).tracks()"
+        commands = {
+            "`analyze(path).tracks()`": (sys.executable, "-c", tracks),
+            "`analyze` to CSV": self._analyze,
+            "`analyze` to JSON, CUE and labels": (*self._analyze, "--format=json", "--format=cue", "--format=labels"),
+            "`analyze` to PNG, SVG and PDF": (*self._analyze, "--format=png", "--format=svg", "--format=pdf"),
+            "`analyze --features`": (*self._analyze, "--features"),
+            "`report` to HTML": (*MACROVIZ, "report", "--out", self._folder / "report.html"),
+            "`library add`": (*MACROVIZ, "library", "add"),
+        }
+        for what, command in commands.items():
+            yield what, "; ".join(f"{cost(*command, file).seconds:.2f} s" for file in files)
+        times = (window.opening_times(file)["timeline_full_s"] for file in files)
+        yield "The window, until the timeline is full", "; ".join(f"{seconds:.2f} s" for seconds in times)
+
     def features(self) -> Rows:
         analyze, minutes = self._analyze, self._sizes.mix_minutes
         yield "`analyze` of 6 s", f"{cost(*analyze, self._looped(6), runs=3).seconds:.2f} s"
-        with_features = cost(*analyze, self._mix(), "--features")
-        yield f"`analyze --features` of {minutes} minutes", f"{with_features.seconds:.1f} s"
         samples = load(self._mix())
         opening = np.tile(samples[: 180 * 48_000], 4)
         save(flac := self._folder / "96k.flac", opening, "-ar", 96_000, "-compression_level", 0)
@@ -151,7 +167,7 @@ class Bench:
 
 
 MAIN_GROUPS = "peers", "library", "long", "live", "launch"
-OTHER_GROUPS = "update", "window", "features"
+OTHER_GROUPS = "update", "window", "interfaces", "features"
 
 
 def ratio(ours: float, theirs: float, unit: str = "s") -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from macroviz.tracking.analyzer import Analyzer
     from macroviz.tracking.readings import Readings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Analyzer", "Library", "MacrovizError", "Readings", "__version__", "analyze", "load_model"]
 
 _HOMES = {

@@ -46,7 +46,7 @@ def analyze(
         name = os.fspath(source)
         with AudioFile(name) as file:
             analyzer = new_analyzer(RATE)
-            with closing(_mono(file)) as blocks:
+            with closing(mono_blocks(file)) as blocks:
                 parts = _pushed(analyzer, blocks, jobs)
         notices = [Event("status", 0.0, status="notice", text=f"{name}: {notice}") for notice in file.notices]
     elif isinstance(source, bytes | bytearray | os.PathLike | io.IOBase | None):
@@ -79,10 +79,10 @@ def _at_their_depth(frames: np.ndarray) -> Iterator[np.ndarray]:
         yield as_floats(frames[start : start + _BLOCK], depth.bits)
 
 
-def _mono(file: AudioFile) -> Generator[np.ndarray, None, None]:
-    """The engine's own mixing and resampling, in blocks of whole hops, which it takes fastest."""
+def mono_blocks(file: AudioFile, start_s: float = 0.0) -> Generator[np.ndarray, None, None]:
+    """(samples,) at RATE, by the engine's own mixing and resampling, in the blocks that it takes fastest."""
     conditioner, parts = Conditioner(file.sample_rate), []
-    for block in file.blocks():
+    for block in file.blocks(start_s=start_s):
         parts.append(conditioner.push(block))
         if sum(map(len, parts)) >= _BLOCK:
             mono = np.concatenate(parts)

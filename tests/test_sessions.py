@@ -13,7 +13,7 @@ from made_up import LEGEND, made_up
 from sounds import load, save
 from virtual_card import wait_for
 
-from macroviz import Analyzer, Readings, analyze, load_model, log
+from macroviz import Readings, analyze, load_model, log
 from macroviz.audio.playback.speaker import Volume
 from macroviz.outputs.journal import read_journal
 from macroviz.outputs.osc import OscSender
@@ -23,6 +23,7 @@ from macroviz.session.file import FileSession
 from macroviz.session.journals import JournalSink
 from macroviz.session.live import LiveSession
 from macroviz.session.sinks import OscSink, Sink, SinkThread
+from macroviz.tracking.tracker import Tracker
 
 
 class Collecting(Sink):
@@ -47,14 +48,14 @@ def clip(tmp_path_factory, demo):
 
 
 def break_analysis(monkeypatch, after_blocks=0):
-    push, blocks = Analyzer.push, iter(range(after_blocks))
+    track, blocks = Tracker.track, iter(range(after_blocks))
 
-    def broken(analyzer, block):
+    def broken(*arguments):
         if next(blocks, None) is None:
             raise KeyError("http://me:hunter2@127.0.0.1/x")
-        return push(analyzer, block)
+        return track(*arguments)
 
-    monkeypatch.setattr(Analyzer, "push", broken)
+    monkeypatch.setattr(Tracker, "track", broken)
 
 
 def test_sessions_run_side_by_side_whatever_their_sinks_do_and_change_no_later_feature(clip, tmp_path, monkeypatch):

@@ -100,7 +100,7 @@ def test_a_seek_past_the_analysed_part_has_a_dot_until_the_main_pass_replaces_it
 
     def held_up(file, *, start_s=0.0):
         for number, block in enumerate(blocks(file, start_s=start_s)):
-            if number == 2 and not start_s and threading.current_thread().name == "analysis":
+            if number == 4 and not start_s and threading.current_thread().name.startswith("analysis"):
                 go_on.wait(60)
             yield block
 

@@ -9,7 +9,7 @@ from driving import until, user  # noqa: F401
 
 from macroviz.gui.listen.exporting import export_session
 from macroviz.log import log_path
-from macroviz.tracking.analyzer import Analyzer
+from macroviz.tracking.tracker import Tracker
 
 # The real program, closed by its user after `{slot}` has run.
 PROGRAM = """
@@ -34,7 +34,7 @@ def test_the_exit_status_and_the_log_tell_of_a_failure(slot, status):
 
 
 def test_an_analysis_that_failed_is_not_exported(user, demo, tmp_path, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(Analyzer, "finish", lambda self: 1 / 0)
+    monkeypatch.setattr(Tracker, "track", lambda *_: 1 / 0)
     user.controller.open([demo])
     until(lambda: user.session and user.session.incomplete)
     export_session(user.controller, user.session, tmp_path / "demo.csv", "csv")

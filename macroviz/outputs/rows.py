@@ -18,7 +18,7 @@ from macroviz.outputs.text import csv_cell
 from macroviz.tracking.readings import Readings
 
 Cells = NDArray[np.uint8]
-_CELLS_AT_ONCE = 60_000
+_ROWS_AT_ONCE = 2000  # Enough to hide the cost of going through the columns.
 
 
 def csv_rows(readings: Readings) -> Iterator[bytes]:
@@ -37,9 +37,8 @@ def _rows(
     readings: Readings, prefixes: Sequence[str], end: str, *, quote: Callable[[str], str], empty: str
 ) -> Iterator[bytes]:
     """A line is each column's prefix and value, then `end`. Names go through `quote`; an empty field is `empty`."""
-    step = _CELLS_AT_ONCE // len(prefixes)
-    for first in range(0, len(readings), step):
-        part = readings[first : first + step]
+    for first in range(0, len(readings), _ROWS_AT_ONCE):
+        part = readings[first : first + _ROWS_AT_ONCE]
         pieces = []
         for prefix, name in zip(prefixes, part.columns, strict=True):
             column = part[name]

@@ -3,9 +3,12 @@
 import math
 import threading
 from bisect import bisect_right
+from contextlib import closing
 from pathlib import Path
 
+from macroviz.api import mono_blocks
 from macroviz.audio.files.decode import AudioFile
+from macroviz.features.grid import RATE
 from macroviz.log import explain
 from macroviz.model.scorer import Model
 from macroviz.tracking.analyzer import Analyzer
@@ -52,17 +55,16 @@ class AnalysisPass:
 
     def _run(self, path: Path, model: Model, tempo_range: tuple[float, float] | None) -> None:
         try:
-            with AudioFile(path) as file:
-                analyzer = Analyzer(
-                    file.sample_rate, model=model, start_s=self.start_s, tempo_range=tempo_range, vectors=True
-                )
-                time_s = self.start_s
-                for block in file.blocks(start_s=self.start_s):
-                    if self._stopped or time_s > self.end_s:
+            analyzer = Analyzer(RATE, model=model, start_s=self.start_s, tempo_range=tempo_range, vectors=True)
+            with (
+                AudioFile(path) as file,
+                closing(mono_blocks(file, self.start_s)) as blocks,
+                closing(analyzer.push_all(blocks)) as parts,
+            ):
+                for readings in parts:
+                    self._keep(readings)
+                    if self._stopped or (len(readings) and readings["time"][-1] > self.end_s):
                         return
-                    self._keep(analyzer.push(block))
-                    time_s += len(block) / file.sample_rate
-                self._keep(analyzer.finish())
                 self.notices = file.notices
         except Exception as error:
             self.error = explain(error, path.name)

@@ -1,7 +1,7 @@
 """The engine as one object: samples in, readings out."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
@@ -83,14 +83,14 @@ class Analyzer:
         with one_blas_thread() if len(frames) > self._small_block else nullcontext():
             return self._track(measured for mono in self._mono(frames) for measured in self._measure(mono))
 
-    def push_all(self, blocks: Iterable[np.ndarray]) -> Iterator[Readings]:
+    def push_all(self, blocks: Iterable[np.ndarray]) -> Generator[Readings, None, None]:
         """`push` for each block, with the same readings, on two threads. The other one reads `blocks`.
 
         Python code on one thread stalls short array operations on another. So both compute a block's features, and
         then this one tracks them while the other is in the decoder's long calls.
         """
         monos = (mono for block in blocks for mono in self._mono(as_frames(block)))
-        with one_blas_thread(), ThreadPoolExecutor(1) as other_thread:
+        with one_blas_thread(), ThreadPoolExecutor(1, "analysis") as other_thread:
             coming = deque(other_thread.submit(next, monos, None) for _ in range(_BLOCKS_AHEAD))
             while (mono := coming.popleft().result()) is not None:
                 measured = list(self._measure(mono, other_thread))

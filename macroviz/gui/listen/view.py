@@ -93,6 +93,9 @@ class ListenView(View):
             self.refresh()
             self.dashboard.timeline.reveal(session.position_s)
 
+    def showEvent(self, event: object) -> None:
+        self._window.offer_focus(self.dashboard if self._controller.session else self.welcome.buttons["Play the demo"])
+
     def shut_down(self) -> None:
         self._window.rearranged.disconnect(self._rearrange)
         self.timer.stop()
