@@ -92,7 +92,7 @@ def show_stations(window, music, icecast):
         logged = Recording(readings, folder.name, time.time() - readings["time"][-1])
         broadcasts.save(logged, data_folder("journals"), url, name=folder.name)
         view.roster.follow(Station(url, folder.name))
-    view.stations.choose(view.roster.rows[0])
+    view.stations.choose(view.roster.rows[-1])
     run_for(25)
 
 

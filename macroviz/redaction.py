@@ -4,9 +4,14 @@ import re
 
 HIDDEN = "***"
 
-# To the last @ of the host part or, where what follows a colon is no port, to the last @ of all: people do not
-# escape the slashes in their passwords.
-_LOGIN = re.compile(r"^((?:[\w+.-]+:/+)?+)(?:[^/:\[]*:(?!\d*(?:[/?#]|$)).*|[^/?#]*)@", re.DOTALL)
+# People do not escape the slashes in their passwords.
+_LOGIN = re.compile(
+    r"""^((?:[\w+.-]+:/+)?+)
+        (?: [^/:\[]* : (?!\d*(?:[/?\#]|$)) .* @                     # What follows the colon is no port.
+          | [^/:\[.]* : \d+ [/?\#] [^@]* @ (?=[\w-]+\.[\w.-]+[:/])  # It could be, but the host comes later.
+          | [^/?\#]* @ )""",
+    re.DOTALL | re.VERBOSE,
+)
 _QUERY_START = re.compile(r"(?=[?#])")
 _QUERY_FIELD = re.compile(r"(?<=[?#&])(?:([\w.\[\]%-]{1,40})=(?=[^=]))?[^&]+")
 # A key can go by any name, so a value is shown only if it is short and its name is one that chooses a stream.

@@ -12,6 +12,7 @@ SECRET_FORMS = [
     "http://s3cret:a@radio.example/x",
     "http://dj:a@s3cret@radio.example/x",
     "http://dj:s3cret/a@radio.example/x",
+    "http://dj:123/s3cret@radio.example/x",
     "http://dj:a#s3cret@radio.example/x",
     "http://dj:a s3cret@radio.example/x",
     "http://dj:it's3cret@radio.example/x",
@@ -54,6 +55,7 @@ def test_file_names_are_left_alone(text):
     [
         "http://radio.example:8000/;",
         "http://[::1]:8000/@jazz/live.mp3",
+        "http://studio:8000/live@128.mp3",
         "https://radio.example/listen.pls?sid=2&type=.mp3",
         "https://radio.example/play?station=jazz&bitrate=128",
     ],
