@@ -1,5 +1,6 @@
 """Not one sample comes from an input that was not chosen, whatever the sound system would rather do."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -80,6 +81,19 @@ def test_core_audio_falling_back_on_an_unplug_yields_nothing_of_the_microphone(m
     captures[0](b"microphone")
     with pytest.raises(AudioError, match="disconnected"):
         next(heard)
+
+
+def test_a_stream_that_the_server_ends_is_noticed_without_its_events(card):
+    unplug = card.plug_in("Line")
+    script = f"import {recorder.__name__} as r\nr._watch = lambda *_: None\nr.main()"
+    request = json.dumps({"name": "Line", "exact": False})
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script, request], **pipes) as process:
+        found = json.loads(process.stdout.readline())
+        unplug()
+        block_bytes = 4 * found["channels"] * round(blocks.BLOCK_S * found["sample_rate"])
+        assert len(process.stdout.read()) % block_bytes == 0
+        assert process.stderr.read() == b"it was disconnected\n"
 
 
 def test_a_library_error_without_words_is_named_by_its_type():
