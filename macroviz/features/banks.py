@@ -7,7 +7,7 @@ import numpy as np
 
 
 def hann(length: int) -> np.ndarray:
-    """(length,): a periodic Hann window, scaled so that a forward-normalised half spectrum sums to the mean square."""
+    """(length,): periodic Hann, scaled so that a forward-normalised half spectrum's squares sum to the mean square."""
     return (np.sqrt(16 / 3) * np.sin(np.pi * np.arange(length) / length) ** 2).astype(np.float32)
 
 

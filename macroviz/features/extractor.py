@@ -122,7 +122,8 @@ class Extractor:
 
     def _keep_named(self, found: Named) -> None:
         """With the last of those before, which the first windows of this block may still repeat."""
-        named = np.concatenate([found["pitches"][:, :0], *(found[group] for group in self._groups)], axis=1)
+        no_columns = np.empty((len(found["pitches"]), 0), np.float32)  # A backbone alone needs no group.
+        named = np.concatenate([no_columns, *(found[group] for group in self._groups)], axis=1)
         self._named = np.concatenate((self._named[-1:], named), dtype=np.float32)
         details = map(Details, found["periodicity"], found["onsets"], found["beat_curves"], found["pitches"])
         self._details = [*self._details[-1:], *details]

@@ -69,16 +69,14 @@ class _Polarity:
     def __init__(self, channels: int) -> None:
         self.gains = np.full(channels, 1 / channels, np.float32)
         self._covariance = np.zeros((channels, channels))
-        self._has_sounded = False
         self._clear_pairs: set[frozenset[int]] = set()  # Channels that were clearly related since either was turned.
 
     def decide(self, products: np.ndarray) -> bool:
         """Takes one cell's products. Returns whether `gains` are now another array."""
+        is_first = not self._covariance.any()  # No cell before this one had sound in it.
         self._covariance = _POLARITY_MEMORY * self._covariance + products
         powers = self._covariance.diagonal().tolist()
         strongest = powers.index(max(powers))
-        is_first = not self._has_sounded
-        self._has_sounded = powers[strongest] > 0
 
         gains = self.gains.tolist()
         to_turn, clear_pairs = set(), set()

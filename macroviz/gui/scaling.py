@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -40,6 +40,4 @@ def magnified(painter: QPainter, widget: QWidget, box: QRect) -> Iterator[QRectF
 def draw_message(widget: QWidget, message: str) -> None:
     """In the middle of a list or a chart that has nothing to show."""
     with QPainter(widget) as painter, magnified(painter, widget, widget.rect()) as box:
-        painter.setFont(theme.font(13))
-        painter.setPen(theme.MUTED)
-        painter.drawText(box.adjusted(16, 0, -16, 0), theme.CENTER | Qt.TextFlag.TextWordWrap, message)
+        theme.draw_empty(painter, box, message, 13)

@@ -94,6 +94,13 @@ def _fitted(text: str, pixels: int, bold: bool, width: int) -> str:
     return QFontMetrics(font(pixels, bold=bold)).elidedText(one_line(text), Qt.TextElideMode.ElideRight, width)
 
 
+def draw_empty(painter: QPainter, box: QRectF, words: str, pixels: float) -> None:
+    """What a panel says while it has nothing to show."""
+    painter.setFont(font(round(pixels)))
+    painter.setPen(colors.muted)
+    painter.drawText(box.adjusted(pixels, 0, -pixels, 0), CENTER | Qt.TextFlag.TextWordWrap, words)
+
+
 def draw_panel(painter: QPainter, box: QRect, color: str = "") -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)

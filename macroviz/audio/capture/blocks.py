@@ -20,6 +20,10 @@ _PA_STREAM_DONT_MOVE = 0x0200  # From pulse/def.h.
 _WASAPI_BUFFER_BLOCKS = 8
 
 
+def block_frames(chosen: Input) -> int:
+    return round(BLOCK_S * chosen.sample_rate)
+
+
 def blocks_from(chosen: Input) -> Iterator[bytes]:
     """Interleaved float32 frames, BLOCK_S at a time, until an error is raised."""
     if chosen.channel_map:
@@ -39,7 +43,7 @@ def _from_sound_server(chosen: Input) -> Iterator[bytes]:
         stream, source, buffering, flags | _PA_STREAM_DONT_MOVE
     )
     blocks: SimpleQueue[bytes] = SimpleQueue()
-    block_bytes = 4 * chosen.channels * round(BLOCK_S * chosen.sample_rate)
+    block_bytes = 4 * chosen.channels * block_frames(chosen)
     arrived = bytearray()
     data, size = _ffi.new("void**"), _ffi.new("size_t*")
 
@@ -68,7 +72,7 @@ def _from_wasapi_loopback(chosen: Input) -> Iterator[bytes]:
     with _soundcard_recorder(chosen, chosen.channels, buffer_blocks=_WASAPI_BUFFER_BLOCKS) as recorder:
         while True:
             try:
-                block = recorder.record(round(BLOCK_S * chosen.sample_rate))
+                block = recorder.record(block_frames(chosen))
             except RuntimeError as error:
                 raise AudioError(DISCONNECTED) from error
             yield block.astype("float32").tobytes()
@@ -80,7 +84,7 @@ def _soundcard_recorder(chosen: Input, channels: int | list[int], *, buffer_bloc
     microphone = soundcard.get_microphone(chosen.key, include_loopback=True)
     if microphone.id != chosen.key:  # It falls back on a name that is merely alike.
         raise AudioError("it is not connected")
-    return microphone.recorder(chosen.sample_rate, channels, buffer_blocks * round(BLOCK_S * chosen.sample_rate))
+    return microphone.recorder(chosen.sample_rate, channels, buffer_blocks * block_frames(chosen))
 
 
 def _from_portaudio(chosen: Input) -> Iterator[bytes]:
@@ -94,7 +98,7 @@ def _from_portaudio(chosen: Input) -> Iterator[bytes]:
 
     stream = sounddevice.RawInputStream(
         samplerate=chosen.sample_rate,
-        blocksize=round(BLOCK_S * chosen.sample_rate),
+        blocksize=block_frames(chosen),
         device=chosen.index,
         channels=chosen.channels,
         dtype="float32",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from macroviz.audio.capture.blocks import BLOCK_S
+from macroviz.audio.capture.blocks import BLOCK_S, block_frames
 from macroviz.audio.capture.devices import ANSWER_S, Recorder
 from macroviz.audio.capture.inputs import Input
 from macroviz.audio.feed import LEAD_S, Feed
@@ -83,7 +83,7 @@ class CaptureFeed(Feed):
         columns = [channel - 1 for channel in wanted] or slice(None)
         self.sample_rate = found.sample_rate
         self.ring = ring = Ring(round(_RING_S * found.sample_rate), len(wanted) or found.channels)
-        buffer = np.empty((round(BLOCK_S * found.sample_rate), found.channels), np.float32)
+        buffer = np.empty((block_frames(found), found.channels), np.float32)
         # The first block is cut short, so that every later one arrives just as it completes a reading.
         silent_blocks, first = 0, len(buffer) - round(LEAD_S * found.sample_rate)
         while True:

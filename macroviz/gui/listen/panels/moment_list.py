@@ -19,13 +19,6 @@ def text_px(widget: QWidget) -> float:
     return min(max(widget.width() / 29, 12), 28)
 
 
-def draw_empty(painter: QPainter, box: QRectF, words: str, pixels: float) -> None:
-    """What a panel says while it has nothing to show."""
-    painter.setFont(theme.font(round(pixels)))
-    painter.setPen(theme.MUTED)
-    painter.drawText(box.adjusted(pixels, 0, -pixels, 0), theme.CENTER | Qt.TextFlag.TextWordWrap, words)
-
-
 def draw_dot(painter: QPainter, line: QRectF, color: QColor, pixels: float, *, filled: bool = True) -> None:
     """The dot with which a row begins."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -102,7 +95,7 @@ class MomentList(QListView, Generic[Item]):
         super().paintEvent(event)
         if not self.items:
             with QPainter(self.viewport()) as painter:
-                draw_empty(painter, QRectF(self.viewport().rect()), self.empty_words, text_px(self))
+                theme.draw_empty(painter, QRectF(self.viewport().rect()), self.empty_words, text_px(self))
 
 
 class _Rows(QAbstractListModel):

@@ -42,7 +42,7 @@ class SideTabs(QTabWidget):
         scroll.setAccessibleName("Summary")
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(self.summary)
-        pages = self.tracks, self.changes, self.fits_next, scroll, self.queue
+        pages: tuple[QWidget, ...] = self.tracks, self.changes, self.fits_next, scroll, self.queue
         for page, name in zip(pages, ("Tracks", "Changes", "Fits next", "Summary", "Queue"), strict=True):
             self.addTab(page, name.upper())
         self.tabBar().setAccessibleName("Lists")

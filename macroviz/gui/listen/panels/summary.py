@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from macroviz.gui import theme, wording
 from macroviz.gui.listen.panels.landmarks import landmarks_of
-from macroviz.gui.listen.panels.moment_list import draw_empty, text_px
+from macroviz.gui.listen.panels.moment_list import text_px
 from macroviz.outputs.text import clock
 from macroviz.session.history import History
 from macroviz.tracking.hindsight import Section, Stretch
@@ -60,7 +60,7 @@ class Summary(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), theme.PANEL)
             if not self.rows:
-                draw_empty(painter, QRectF(self.rect()), _EMPTY, pixels)
+                theme.draw_empty(painter, QRectF(self.rect()), _EMPTY, pixels)
                 return
             row = QRectF(8, 0, self.width() - 16, _ROW * pixels)
             theme.draw_text(painter, row, self.heading, pixels, theme.MUTED)
